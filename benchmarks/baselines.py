@@ -15,7 +15,7 @@ from timing import Seconds, once, typical
 
 from gamerdb import Memory
 from gamerdb.learning import paper
-from gamerdb.learning.history import History
+from gamerdb.learning.history import History, history_from
 from gamerdb.records import Trajectory
 from gamerdb.settings import Settings
 from gamerdb.store import reading
@@ -70,7 +70,7 @@ def time_td(folder: Path) -> Seconds:
         with Memory(log.with_suffix(".gamerdb")) as memory:
             memory.ingest(log)
         with MemoryFile(memory.path, timeout=60).reading() as connection:
-            history = reading.history(connection)
+            history = history_from(*reading.history_columns(connection))
         taken = history.steps
         edges = np.unique(taken.action[~taken.is_last] << 32 | taken.action[~taken.is_first])
         times[f"TD, {name}"] = typical(paper.dual_stream_td, history, edges >> 32, edges & 0xFFFFFFFF, Settings())

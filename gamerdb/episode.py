@@ -3,28 +3,22 @@
 import atexit
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from types import TracebackType
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from msgspec.structs import replace as replace_fields
 
-from gamerdb.actions import as_text, tool_of
+from gamerdb.advice.advisor import Advisor
 from gamerdb.advice.prompt import render
 from gamerdb.errors import InputError, StoreError
-from gamerdb.forking import PerProcess
+from gamerdb.formats.actions import tool_of
 from gamerdb.records import Advice, Step, Trajectory
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
-
-
-class Advisor(Protocol):
-    """What a method knows about one task at one moment."""
-
-    def advise(self, steps: Sequence[Step], k: int) -> Advice: ...
-
-    def risk(self, steps: Sequence[Step], action: str, tool: str) -> float: ...
+from gamerdb.store.forking import PerProcess
+from gamerdb.text import as_text
 
 
 class Episode:

@@ -12,30 +12,28 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
-from gamerdb import resources
-from gamerdb.actions import as_text
 from gamerdb.advice.advisors import METHODS, Advisors, Embedder
 from gamerdb.advice.evidence import risky_rows
 from gamerdb.episode import Episode, finite, outcome, required_text, store_unfinished
 from gamerdb.errors import InputError, NotFoundError
-from gamerdb.forking import PerProcess
 from gamerdb.graph.whole import WholeGraph
 from gamerdb.guard.queries import TIMEOUT, Guard
 from gamerdb.records import Advice, StoredEpisode, Trajectory
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
-from gamerdb.store import checking, forgetting, reading, writing
+from gamerdb.store import checking, forgetting, reading, resources, writing
 from gamerdb.store.file import MemoryFile, sql
+from gamerdb.store.forking import PerProcess
 from gamerdb.store.reading import Row
 from gamerdb.store.recording import Recorder
 from gamerdb.store.rows import Origin, to_rows
-from gamerdb.table import Table
-from gamerdb.text import nearest, quote
+from gamerdb.store.table import Table
+from gamerdb.text import as_text, nearest, quote
 
 if TYPE_CHECKING:
     from gamerdb.backtest import Backtest
-    from gamerdb.exporting import Exported
-    from gamerdb.ingestion import IngestReport
+    from gamerdb.store.exporting import Exported
+    from gamerdb.store.ingesting import IngestReport
 
 FilePath = str | os.PathLike[str]
 
@@ -84,7 +82,7 @@ class Memory:
     def ingest(self, sources: Any, *, progress: bool = False, **options: Any) -> "IngestReport":
         """Store logs: paths, folders, globs, "-", or an iterable of episodes. `options` are those of `ReadOptions`."""
         from gamerdb.formats import ReadOptions, read_logs
-        from gamerdb.ingestion import ingest, progress_bar
+        from gamerdb.store.ingesting import ingest, progress_bar
 
         try:
             read_options = ReadOptions(**options)
@@ -95,7 +93,7 @@ class Memory:
 
     def merge(self, *paths: FilePath | Iterable[FilePath]) -> "IngestReport":
         """Add the episodes of other memory files. The order does not matter, and a repeat adds nothing."""
-        from gamerdb.ingestion import merge
+        from gamerdb.store.ingesting import merge
 
         groups = ([path] if isinstance(path, str | os.PathLike) else path for path in paths)
         return merge(self._file, [Path(path) for group in groups for path in group], self._redactor)
@@ -109,7 +107,7 @@ class Memory:
         overwrite: bool = False,
     ) -> "Exported":
         """Write the memory, or some of its tasks, as one .gamerdb, .jsonl or .parquet file."""
-        from gamerdb.exporting import export
+        from gamerdb.store.exporting import export
 
         names = None if tasks is None else [tasks] if isinstance(tasks, str) else list(tasks)
         for name in names or ():

@@ -1,8 +1,11 @@
-"""Showing text from logs without letting it act on the terminal or the prompt around it."""
+"""Values as text, and showing text from logs without letting it act on the terminal or the prompt around it."""
 
 import json
 import re
 from collections.abc import Iterable
+from typing import Any
+
+import msgspec
 
 # Control characters, line and paragraph separators, invisible and bidirectional marks, tags, lone surrogates.
 _UNSAFE = re.compile(
@@ -40,3 +43,35 @@ def nearest(name: str, names: Iterable[str]) -> list[str]:
     names = list(names)
     containing = sorted((other for other in names if name.lower() in other.lower()), key=len)
     return list(dict.fromkeys([*containing[:3], *get_close_matches(name, names, cutoff=0.5)]))[:3]
+
+
+def as_text(value: object) -> str | None:
+    """Any value as storable text: JSON unless it is a string, and with no lone surrogate."""
+    if value is None:
+        return None
+    return storable(value) if isinstance(value, str) else as_json(value)
+
+
+def from_json(value: object) -> Any:
+    """The value that a text spells in JSON, however often it was encoded. Anything else comes back as it is."""
+    while isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
+        try:
+            value = json.loads(value, strict=False)
+        except (ValueError, RecursionError):
+            break
+    return value
+
+
+def as_json(value: object) -> str:
+    try:
+        return msgspec.json.encode(value, enc_hook=_plain, order="sorted").decode()
+    except (TypeError, ValueError):
+        return storable(str(value))
+
+
+def _plain(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def storable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

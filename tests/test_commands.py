@@ -1,7 +1,7 @@
 import pytest
 from support import WORKED_EXAMPLE, episode, write_log
 
-from gamerdb.resources import named_queries
+from gamerdb.store.resources import named_queries
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 import pytest
 
-from gamerdb import resources
 from gamerdb.commands import main
 from gamerdb.settings import Settings
+from gamerdb.store import resources
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

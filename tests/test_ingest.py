@@ -4,7 +4,7 @@ import shutil
 import pytest
 from support import WORKED_EXAMPLE, episode, write_log
 
-from gamerdb import GamerError, Memory, ingestion
+from gamerdb import GamerError, Memory, ingesting
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_grown_episode_replaces_its_earlier_state_in_either_order(memory, orde
 
 
 def test_a_bad_record_stores_nothing_of_its_file(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr(ingestion, "_STEPS_PER_CHUNK", 4)
+    monkeypatch.setattr(ingesting, "_STEPS_PER_CHUNK", 4)
     bad = write_log(tmp_path / "bad.jsonl", [*WORKED_EXAMPLE, {"task": "t", "steps": [{"reward": 1}]}])
     good = write_log(tmp_path / "good.jsonl", [episode("u", "x")])
     with pytest.raises(GamerError, match=r"bad\.jsonl, line 4: .*action"):

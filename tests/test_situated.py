@@ -11,6 +11,7 @@ from gamerdb import Memory
 from gamerdb.advice.knowledge import Knowledge
 from gamerdb.advice.place import Place
 from gamerdb.errors import InputError
+from gamerdb.learning.history import history_from
 from gamerdb.learning.situations import Level
 from gamerdb.settings import Settings
 from gamerdb.store import reading
@@ -250,7 +251,7 @@ def test_a_running_episode_meets_the_situations_that_its_stored_twin_did(tmp_pat
     with Memory(tmp_path_factory.mktemp("place") / "memory") as memory:
         memory.ingest(records)
         with memory._file.reading() as connection:
-            knowledge = Knowledge(reading.history(connection, "t"), Settings())
+            knowledge = Knowledge(history_from(*reading.history_columns(connection, "t")), Settings())
         stored = sorted(memory.stored_episodes(), key=lambda each: each.key)
     met = []
     for run in (each.trajectory for each in stored):

@@ -3,12 +3,13 @@
 from functools import cache
 from typing import Generic, TypeVar
 
+from gamerdb.advice.advisor import Advisor
 from gamerdb.advice.borrowing import Others, Similarity
 from gamerdb.advice.knowledge import Knowledge
 from gamerdb.advice.paper import PaperAdvisor
 from gamerdb.advice.similarity import Embedder, Embeddings, by_words
 from gamerdb.advice.situated import SituatedAdvisor
-from gamerdb.episode import Advisor
+from gamerdb.learning.history import history_from
 from gamerdb.records import Trajectory
 from gamerdb.settings import Settings
 from gamerdb.store import lookups, reading
@@ -59,7 +60,9 @@ class Advisors:
             stamp = episodes, held_out, settings
             if kept := self._learned.find(task, stamp):
                 return kept[0]
-            history = reading.history(connection, task, running if held_out is None else held_out)
+            history = history_from(
+                *reading.history_columns(connection, task, running if held_out is None else held_out)
+            )
         if self._method == "paper":
             return self._learned.keep(task, stamp, PaperAdvisor(task, history, settings))
         return self._learned.keep(task, stamp, Knowledge(history, settings) if len(history.steps.action) else None)

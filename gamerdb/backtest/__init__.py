@@ -6,12 +6,12 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from gamerdb.actions import tool_of
+from gamerdb.advice.advisor import Advisor
 from gamerdb.advice.advisors import METHODS, Advisors, Embedder
 from gamerdb.backtest.baselines import Baseline, ToolCounts
 from gamerdb.backtest.scoring import Backtest, Forecast, Tally
-from gamerdb.episode import Advisor
 from gamerdb.errors import InputError
+from gamerdb.formats.actions import tool_of
 from gamerdb.records import RESPOND, StoredEpisode, Trajectory
 from gamerdb.settings import Settings
 from gamerdb.store import reading

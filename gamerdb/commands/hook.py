@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from gamerdb.actions import from_json
 from gamerdb.commands._options import db_option, method_option
 from gamerdb.commands._output import print_json
 from gamerdb.integrations import claude_code
 from gamerdb.integrations.link import Link, failsafe
+from gamerdb.text import from_json
 
 
 class _NeverBlocks(click.Command):

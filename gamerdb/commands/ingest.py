@@ -9,15 +9,15 @@ from typing import Any
 import click
 import msgspec
 
-from gamerdb.actions import tool_of
 from gamerdb.commands._options import db_option, json_option
 from gamerdb.commands._output import print_json, print_rows, say
 from gamerdb.errors import InputError, LogError
 from gamerdb.formats import ReadOptions, format_names, read_logs, register_format
-from gamerdb.ingestion import IngestError, IngestReport
+from gamerdb.formats.actions import tool_of
 from gamerdb.memory import Memory
 from gamerdb.records import Trajectory
 from gamerdb.redaction import Redactor
+from gamerdb.store.ingesting import IngestError, IngestReport
 from gamerdb.text import count, quote, shorten
 
 _EPISODES_SHOWN = 3

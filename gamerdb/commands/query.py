@@ -7,7 +7,7 @@ from gamerdb.commands._options import db_option, json_option, method_option, par
 from gamerdb.commands._output import print_rows
 from gamerdb.commands._timeout import timeout_option
 from gamerdb.memory import Memory
-from gamerdb.resources import named_queries
+from gamerdb.store.resources import named_queries
 
 
 @click.command("query")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from gamerdb.actions import as_text
 from gamerdb.formats.chat import bare_step
 from gamerdb.formats.fields import digest, flag, name_of, number
 from gamerdb.formats.log import Format, Json, Log
 from gamerdb.records import Trajectory
+from gamerdb.text import as_text
 
 
 def _read(record: Json, log: Log) -> Iterator[Trajectory]:

@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from gamerdb.actions import as_text, call_step, from_json, result_text
+from gamerdb.formats.actions import call_step, result_text
 from gamerdb.formats.fields import dig
 from gamerdb.formats.messages import Call, Event, Example, Result, Said, events
+from gamerdb.formats.shell import command_tool
 from gamerdb.formats.text_actions import (
     Written,
     is_refusal,
@@ -19,7 +20,7 @@ from gamerdb.formats.text_actions import (
     written_actions,
 )
 from gamerdb.records import RESPOND, Step, Trajectory
-from gamerdb.shell import command_tool
+from gamerdb.text import as_text, from_json
 
 Speech = Literal["talk", "marked", "shell", "moves"]
 """What the agent's text is: always talk, an action where marked as one or in a shell block, or always an action."""

@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gamerdb.actions import from_json
 from gamerdb.errors import LogError
 from gamerdb.formats.chat import read_chat
 from gamerdb.formats.fields import dig, digest, first, flag, name_of, number, pick, verdict
@@ -14,6 +13,7 @@ from gamerdb.formats.messages import Call, Said, events, is_message
 from gamerdb.formats.native import read_head
 from gamerdb.formats.text_actions import react_steps
 from gamerdb.records import Trajectory
+from gamerdb.text import from_json
 
 
 def as_messages(value: Any) -> list[Any]:

@@ -8,9 +8,8 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from gamerdb.actions import as_text, from_json
 from gamerdb.errors import LogError
-from gamerdb.text import quote, shorten
+from gamerdb.text import as_text, from_json, quote, shorten
 
 _USUAL_NAMES = {
     "id": "episode_id episode run_id run trajectory_id traj_id session_id trace_id conversation_id thread_id id",

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from itertools import accumulate, zip_longest
 from pathlib import PurePosixPath
 
-from gamerdb.actions import as_text
 from gamerdb.formats.fields import dig, digest, name_of, number, verdict
 from gamerdb.formats.log import Format, Json, Log
+from gamerdb.formats.shell import command_tool
 from gamerdb.records import Step, Trajectory
-from gamerdb.shell import command_tool
+from gamerdb.text import as_text
 
 _EXECUTE = re.compile(r"execute\[(.*)\]", re.DOTALL)
 _NOTHING = "(nothing)"

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gamerdb.actions import as_text, from_json, result_text
 from gamerdb.errors import LogError
+from gamerdb.formats.actions import result_text
 from gamerdb.formats.fields import dig, error_flag, first, name_of
 from gamerdb.formats.text_actions import tagged
+from gamerdb.text import as_text, from_json
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),

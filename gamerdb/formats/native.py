@@ -11,12 +11,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from gamerdb.actions import as_text, call_step, from_json, result_text
-from gamerdb.advice.prompt import HEADER
 from gamerdb.errors import LogError
+from gamerdb.formats.actions import call_step, result_text
 from gamerdb.formats.fields import error_flag, first, flag, listed_keys, name_of, number, pick, success_in
 from gamerdb.formats.log import Format, Json, Log
-from gamerdb.records import Step, Trajectory
+from gamerdb.records import ADVICE_HEADER, Step, Trajectory
+from gamerdb.text import as_text, from_json
 
 _from_line = msgspec.json.Decoder(Trajectory).decode
 _from_msgpack = msgspec.msgpack.Decoder(Trajectory).decode
@@ -65,7 +65,11 @@ def checked(episode: Trajectory) -> Trajectory:
         packed = msgspec.msgpack.encode(episode)
         episode = _from_msgpack(packed)
         numbers = [episode.score, episode.judged, *(x for step in episode.steps for x in (step.reward, step.progress))]
-        if all(map(math.isfinite, filter(None, numbers))) and _has_actions(episode) and HEADER.encode() not in packed:
+        if (
+            all(map(math.isfinite, filter(None, numbers)))
+            and _has_actions(episode)
+            and ADVICE_HEADER.encode() not in packed
+        ):
             return episode
     except (msgspec.MsgspecError, TypeError, ValueError, OverflowError):
         pass
@@ -131,7 +135,7 @@ def _quickly(check_keys: Callable[[str], object], line: str) -> Trajectory | Non
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return None
     named = name_of(episode.task or episode.goal)
-    return episode if named and episode.steps and _has_actions(episode) and HEADER not in line else None
+    return episode if named and episode.steps and _has_actions(episode) and ADVICE_HEADER not in line else None
 
 
 NATIVE = Format("native", _recognises, _read)

@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gamerdb.actions import as_text, from_json
 from gamerdb.errors import InputError, LogError
 from gamerdb.formats.containers import MAPPING_HINT, read_records
 from gamerdb.formats.fields import listed_keys, name_of, pick, shown
@@ -18,7 +17,7 @@ from gamerdb.formats.outcomes import Judge
 from gamerdb.formats.registry import format_named, format_of
 from gamerdb.formats.sources import find_files, is_memory, plain_file
 from gamerdb.records import Trajectory
-from gamerdb.text import count
+from gamerdb.text import as_text, count, from_json
 
 _PYTHON = "<python>"
 _RECOGNISED_WITHIN = 200

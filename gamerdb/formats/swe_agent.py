@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from gamerdb.actions import as_text, from_json
 from gamerdb.formats.chat import bare_step, read_chat
 from gamerdb.formats.fields import dig, digest, first, flag, name_of
 from gamerdb.formats.log import Format, Json, Log
 from gamerdb.formats.outcomes import file_instance, harbor_verdict, swe_bench_verdict
 from gamerdb.records import RESPOND, Step, Trajectory
-from gamerdb.text import shorten
+from gamerdb.text import as_text, from_json, shorten
 
 _SUBMISSIONS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 _LIMITS = ("LimitsExceeded", "TimeExceeded", "exit_cost", "exit_context", "exit_total_execution_time")

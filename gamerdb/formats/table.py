@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gamerdb.actions import call_action, result_text
 from gamerdb.errors import LogError
+from gamerdb.formats.actions import call_action, result_text
 from gamerdb.formats.fields import flag, name_of, number, pick, plain_name
 from gamerdb.formats.log import Format, Json, Log, Record
 from gamerdb.formats.native import read_head, read_step

@@ -3,8 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from gamerdb.actions import from_json, is_error
+from gamerdb.formats.actions import is_error
 from gamerdb.formats.fields import first
+from gamerdb.text import from_json
 
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _FUNCTION_TAG = re.compile(r"<function=([^>\n]{1,200})>")

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from gamerdb.actions import call_step, from_json, result_text
+from gamerdb.formats.actions import call_step, result_text
 from gamerdb.formats.chat import read_events
 from gamerdb.formats.fields import first
 from gamerdb.formats.messages import Call, Event, Result, Said, events, is_message
 from gamerdb.formats.text_actions import task_in
 from gamerdb.records import Step, Trajectory
+from gamerdb.text import from_json
 
 _MESSAGE_HOLDERS = ("messages", "contents", "choices", "message", "input", "output", "content", "generations")
 _GOAL_KEYS = ("prompt", "task", "goal", "query", "question", "input", "message")

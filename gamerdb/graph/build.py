@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gamerdb import resources
 from gamerdb.graph.engine import Columns, Graph
 from gamerdb.learning import paper, situated
 from gamerdb.learning.arrays import Floats, Ints
 from gamerdb.learning.history import FAILURE, SUCCESS, History
 from gamerdb.learning.situations import Level
 from gamerdb.settings import Settings
+from gamerdb.store import resources
 
 
 def build(history: History, method: str, settings: Settings, path: Path | None = None) -> Graph:

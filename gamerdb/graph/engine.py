@@ -17,22 +17,25 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from gamerdb import resources
 from gamerdb.errors import InputError, MissingExtraError, QueryError
-from gamerdb.forking import PerProcess, holding_off_forks
-from gamerdb.store.engine import translated_errors
-from gamerdb.table import Table
+from gamerdb.store import resources
+from gamerdb.store.engine import GRAPH_SIDE_FILES, translated_errors
+from gamerdb.store.forking import PerProcess, holding_off_forks
+from gamerdb.store.table import Table
 
 Row = dict[str, Any]
 Columns = Mapping[str, NDArray[Any]]
 
-SIDE_FILES = (".wal", ".shadow", ".wal.checkpoint")
 _ENGINES = ("kuzu", "ladybug")
 _FILE_BYTES_PER_STEP = 64
 _SMALLEST_POOL = 128 << 20
 _LARGEST_READING_POOL = 1 << 30
 _POOL_PER_STEP = 512
 _STEPS_PER_THREAD = 100_000
+
+
+class StaleGraphError(QueryError):
+    """The graph file is missing, stale, damaged or another engine's."""
 
 
 @cache
@@ -56,7 +59,7 @@ def engine() -> ModuleType:
 
 def file_options(path: Path) -> dict[str, int]:
     """How to open a finished graph file. One with a log beside it is not ours, and a log can load extensions."""
-    if any(Path(f"{path}{side}").exists() for side in SIDE_FILES):
+    if any(Path(f"{path}{side}").exists() for side in GRAPH_SIDE_FILES):
         raise QueryError(f"{path} has an engine's log beside it.")
     size = path.stat().st_size
     options = _options(min(size // _FILE_BYTES_PER_STEP, _LARGEST_READING_POOL // _POOL_PER_STEP))

@@ -13,17 +13,15 @@ from typing import Any
 
 import xxhash
 
-from gamerdb import resources
 from gamerdb.errors import QueryError, StoreError
 from gamerdb.graph.build import build
-from gamerdb.graph.engine import SIDE_FILES, Graph, engine_name
-from gamerdb.guard.queries import StaleGraphError
+from gamerdb.graph.engine import Graph, StaleGraphError, engine_name
 from gamerdb.learning.history import History, history_from
 from gamerdb.settings import Settings
-from gamerdb.store import drafts, reading
-from gamerdb.store.engine import Connection, translated_errors
+from gamerdb.store import drafts, reading, resources
+from gamerdb.store.engine import GRAPH_SIDE_FILES, Connection, translated_errors
 from gamerdb.store.file import MemoryFile
-from gamerdb.table import Table
+from gamerdb.store.table import Table
 
 _ATTEMPTS = 10
 _SMALLEST_FILE = 16 << 20
@@ -82,7 +80,7 @@ class WholeGraph:
 
     def _is_sound(self, stamp: str) -> bool:
         seal = Path(f"{self._path}.seal")
-        if any(os.path.lexists(f"{self._path}{side}") for side in SIDE_FILES):
+        if any(os.path.lexists(f"{self._path}{side}") for side in GRAPH_SIDE_FILES):
             return False
         with suppress(OSError):
             identity = _identity(self._path, stamp)
@@ -129,7 +127,7 @@ class WholeGraph:
 
     def _install(self, folder: Path, stamp: str) -> None:
         self._path = Path(f"{self._file.path}.graph")
-        for side in SIDE_FILES:
+        for side in GRAPH_SIDE_FILES:
             Path(f"{self._path}{side}").unlink(missing_ok=True)
         drafts.install(folder / "graph", self._path)
         self._verified = identity = _identity(self._path, stamp)
@@ -162,7 +160,7 @@ def _seal(path: Path, identity: str) -> bytes:
 @cache
 def _code_stamp() -> str:
     """Changes with the graph's schema and with the code that fills it, so that no release can forget to say so."""
-    package = Path(resources.__file__).parent
+    package = Path(__file__).parents[1]
     sources = [*package.glob("graph/*.py"), *package.glob("learning/*.py"), *resources.ROOT.glob("queries/*/*.*")]
     texts = (source.read_bytes() for source in [resources.ROOT / "schema/graph.cypher", *sorted(sources)])
     return xxhash.xxh3_64_hexdigest(b"".join(texts))

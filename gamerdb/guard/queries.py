@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gamerdb.errors import InputError, QueryError
-from gamerdb.forking import PerProcess
-from gamerdb.graph.engine import engine_name, file_options
+from gamerdb.graph.engine import StaleGraphError, engine_name, file_options
 from gamerdb.store import drafts
-from gamerdb.table import Table
+from gamerdb.store.forking import PerProcess
+from gamerdb.store.table import Table
 
 if TYPE_CHECKING:
     from gamerdb.guard.process import Worker
@@ -23,10 +23,6 @@ _SECONDS_TO_OPEN = 120.0
 _SECONDS_UNDER_LOCK = 1.0
 
 Parameters = Mapping[str, Any] | None
-
-
-class StaleGraphError(QueryError):
-    """The graph file is missing, stale, damaged or another engine's."""
 
 
 class Guard:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from xxhash import xxh3_64_hexdigest
 
-from gamerdb.actions import as_text
 from gamerdb.episode import Episode
 from gamerdb.errors import import_extra
 from gamerdb.integrations.link import Link, MemoryOrPath, advice_for, failsafe
+from gamerdb.text import as_text
 
 if TYPE_CHECKING:
     import gymnasium

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from gamerdb import resources
-from gamerdb.actions import call_step
 from gamerdb.episode import Episode
 from gamerdb.errors import GamerError, InputError, import_extra
+from gamerdb.formats.actions import call_step
 from gamerdb.integrations.link import advice_for, failsafe
 from gamerdb.memory import Memory
 from gamerdb.records import Step
+from gamerdb.store import resources
 from gamerdb.text import quote
 
 if not TYPE_CHECKING:

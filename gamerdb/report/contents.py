@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from gamerdb import resources
 from gamerdb.memory import Memory
 from gamerdb.report.task import Evidence, Row, describe, shown
+from gamerdb.store import resources
 from gamerdb.text import count
 
 MOST_TASKS = 10_000

@@ -6,9 +6,9 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from gamerdb.actions import as_text
 from gamerdb.errors import GamerError
 from gamerdb.scaling.protocols import Environment, Feedback, ModelError, Reply, Start, TaskError
+from gamerdb.text import as_text
 
 _Answer = TypeVar("_Answer", Start, Feedback, Reply)
 

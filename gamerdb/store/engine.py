@@ -8,11 +8,12 @@ from pathlib import Path
 
 import duckdb
 
-from gamerdb import resources
 from gamerdb.errors import InputError, StoreError
+from gamerdb.store import resources
 
 FORMAT_VERSION = 1
 WAL_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
+GRAPH_SIDE_FILES = (".wal", ".shadow", ".wal.checkpoint")
 READ = "READ_ONLY"
 # A checkpoint is atomic by itself. Without a log, the bare file is whole at every moment, even after a kill.
 WRITE = "READ_WRITE, RECOVERY_MODE no_wal_writes"

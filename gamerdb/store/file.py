@@ -13,10 +13,10 @@ from typing import Any
 import duckdb
 
 from gamerdb.errors import BusyError, StoreError
-from gamerdb.forking import PerProcess, holding_off_forks
-from gamerdb.guard.audit import audit
 from gamerdb.store import drafts, engine
+from gamerdb.store.audit import audit
 from gamerdb.store.engine import FORMAT_VERSION, READ, WAL_SUFFIXES, WRITE, Connection, sql
+from gamerdb.store.forking import PerProcess, holding_off_forks
 from gamerdb.store.locking import locked, poll
 
 __all__ = ["Connection", "MemoryFile", "sql"]

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from gamerdb.actions import as_text
 from gamerdb.errors import InputError, NotFoundError
-from gamerdb.graph.engine import SIDE_FILES
 from gamerdb.store import drafts, reading, rewriting
-from gamerdb.store.engine import WAL_SUFFIXES, WRITE, Connection, sql
+from gamerdb.store.engine import GRAPH_SIDE_FILES, WAL_SUFFIXES, WRITE, Connection, sql
 from gamerdb.store.file import MemoryFile
-from gamerdb.text import nearest, quote
+from gamerdb.text import as_text, nearest, quote
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def replace(path: Path, draft: Path, like: os.stat_result | None = None) -> None
     # A copy is made within a turn, so a workspace that is still empty will get one of the new file.
     for folder in [*drafts.workspaces(path, "graph"), *filter(drafts.is_used, drafts.workspaces(path, "copy"))]:
         drafts.remove(folder)
-    for suffix in [*(f".graph{side}" for side in (".seal", "", *SIDE_FILES)), *WAL_SUFFIXES]:
+    for suffix in [*(f".graph{side}" for side in (".seal", "", *GRAPH_SIDE_FILES)), *WAL_SUFFIXES]:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     drafts.install(draft, path, like)
 

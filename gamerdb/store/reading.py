@@ -11,10 +11,9 @@ import duckdb
 import numpy as np
 
 from gamerdb.errors import QueryError, StoreError
-from gamerdb.learning.history import History, history_from
 from gamerdb.records import Step, StoredEpisode, Trajectory
 from gamerdb.store.engine import Connection, sql
-from gamerdb.table import Table
+from gamerdb.store.table import Table
 
 Row = dict[str, Any]
 Places = dict[int, int]
@@ -54,11 +53,6 @@ def stamp(connection: Connection) -> Stamp:
     except ValueError as error:
         raise StoreError(f"The memory's settings are damaged: {error}") from error
     return Stamp(f"{episodes}-{keys}", settings)
-
-
-def history(connection: Connection, task: str | None = None, without: int | None = None) -> History:
-    """One task, or all, as arrays. `without` is the key of an episode to leave out."""
-    return history_from(*history_columns(connection, task, without))
 
 
 def history_columns(connection: Connection, task: str | None = None, without: int | None = None) -> tuple[Row, Row]:

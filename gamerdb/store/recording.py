@@ -1,10 +1,10 @@
 """Storing one episode, as quickly as a durable write allows."""
 
-from gamerdb.forking import last_fork
 from gamerdb.records import Trajectory
 from gamerdb.redaction import Redactor
 from gamerdb.store import rewriting, writing
 from gamerdb.store.file import MemoryFile
+from gamerdb.store.forking import last_fork
 from gamerdb.store.rows import Origin, to_rows
 
 

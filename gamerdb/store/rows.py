@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from gamerdb.actions import tool_of
+from gamerdb.formats.actions import tool_of
 from gamerdb.records import Step, Trajectory
 from gamerdb.redaction import Redactor
 

@@ -1,7 +1,7 @@
 import pytest
 
-from gamerdb.actions import call_action, call_step, is_error, result_text, tool_of
 from gamerdb.advice.prompt import render
+from gamerdb.formats.actions import call_action, call_step, is_error, result_text, tool_of
 from gamerdb.records import Advice, Item
 
 

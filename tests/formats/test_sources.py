@@ -8,8 +8,8 @@ from formats.samples import CHAT, MINI, brief, read, write
 from support import episode
 
 from gamerdb import GamerError, Memory, Step, Trajectory
-from gamerdb.advice.prompt import HEADER
 from gamerdb.formats import containers, read_logs, register_format, registry, sources
+from gamerdb.records import ADVICE_HEADER
 
 ONE = episode("t", "ab", True, id="one")
 TWO = episode("u", "c", id="two", score=0.6)
@@ -87,7 +87,7 @@ def test_objects_are_checked_too(bad):
 
 
 def test_awkward_text_is_stored(tmp_path, db):
-    awkward = episode("t\ud83d", [{"action": "a\x00", "observation": f"\udc80\n{HEADER}"}])
+    awkward = episode("t\ud83d", [{"action": "a\x00", "observation": f"\udc80\n{ADVICE_HEADER}"}])
     with Memory(db) as memory:
         memory.ingest(write(tmp_path / "log.jsonl", ONE, awkward))
         assert memory.ingest([awkward]).already_there == 1

@@ -7,7 +7,7 @@ from contextlib import closing
 from support import episode
 
 from gamerdb import Memory
-from gamerdb.advice.prompt import HEADER
+from gamerdb.records import ADVICE_HEADER
 from gamerdb.store.file import MemoryFile
 
 GOAL = "Deploy the site"
@@ -42,11 +42,11 @@ def assert_same_as_its_log(db, messages):
     assert (live.task, live.goal, live.steps) == (GOAL, logged.goal, logged.steps)
     assert logged.task == GOAL
     assert [(step.action, step.error) for step in live.steps] == [(action, "east" in action) for action in ACTIONS]
-    assert HEADER not in repr(live) + repr(messages)
+    assert ADVICE_HEADER not in repr(live) + repr(messages)
 
 
 def assert_advised_once_each(requests):
-    assert [str(request).count(HEADER) for request in requests] == [1] * len(SCRIPT)
+    assert [str(request).count(ADVICE_HEADER) for request in requests] == [1] * len(SCRIPT)
 
 
 async def run_against_a_held_lock(db, agent):

@@ -11,7 +11,7 @@ from integrations.checks import (
     run_against_a_held_lock,
 )
 
-from gamerdb.advice.prompt import HEADER
+from gamerdb.records import ADVICE_HEADER
 
 pytest.importorskip("agents")
 
@@ -57,7 +57,9 @@ def test_a_run_is_advised_and_equals_its_log(db, run, server_keeps_history):
     result = asyncio.run(run_against_a_held_lock(db, running))
     assert_same_as_its_log(db, result.to_input_list())
     assert_advised_once_each([(call.system_instructions, call.input) for call in agent.model.calls])
-    assert [HEADER in str(call.input[-1]) for call in agent.model.calls] == [False] + [not server_keeps_history] * 2
+    assert [ADVICE_HEADER in str(call.input[-1]) for call in agent.model.calls] == [False] + [
+        not server_keeps_history
+    ] * 2
 
     hooks.set_outcome(hooks.episode_id, True)
     assert live_episodes(db)[0].success
@@ -76,7 +78,7 @@ def test_the_users_own_filter_still_runs(db):
     agent = scripted()
     base = RunConfig(call_model_input_filter=lambda call: ModelInputData(call.model_data.input, "Replaced."))
     asyncio.run(Runner.run(agent, GOAL, **using(MemoryHooks(db), base)))
-    assert agent.model.first_call.system_instructions.startswith(f"Replaced.\n\n{HEADER}")
+    assert agent.model.first_call.system_instructions.startswith(f"Replaced.\n\n{ADVICE_HEADER}")
 
 
 def test_the_last_result_of_a_run_that_hits_its_limit_is_recorded(db):

@@ -8,7 +8,7 @@ from integrations.checks import GOAL, live_episodes
 from integrations.claude_session import run_claude
 
 from gamerdb import Memory
-from gamerdb.advice.prompt import HEADER
+from gamerdb.records import ADVICE_HEADER
 
 
 class Session:
@@ -130,7 +130,7 @@ def test_with_claude_code_itself(cli, db, tmp_path_factory):
         return result["session_id"], [str(request) for request in requests]
 
     first, requests = claude(GOAL, [["cat missing", "echo hello"], ["ls"]])
-    assert HEADER not in requests[0]
+    assert ADVICE_HEADER not in requests[0]
     claude("And once more", [["echo again"]], "--resume", first)
     _, requests = claude(GOAL, [["ls"]])
     assert "Bash(cat missing)" in avoided(requests[0])
@@ -138,7 +138,7 @@ def test_with_claude_code_itself(cli, db, tmp_path_factory):
     live = {run.id: run for run in live_episodes(db)}
     actions = ["Bash(cat missing)", "Bash(echo hello)", "Bash(ls)", "respond", "Bash(echo again)", "respond"]
     assert (live[first].task, [step.action for step in live[first].steps]) == (GOAL, actions)
-    assert HEADER not in repr(live)
+    assert ADVICE_HEADER not in repr(live)
     for path in (db, db.with_name("from-log.gamerdb")):
         with Memory(path) as memory:
             memory.ingest(list(folder.glob(".claude/projects/*/*.jsonl")))

@@ -7,7 +7,8 @@ import sys
 import pytest
 from support import episode
 
-from gamerdb import Memory, resources
+from gamerdb import Memory
+from gamerdb.store import resources
 
 mcp = pytest.importorskip("mcp")
 

@@ -17,7 +17,7 @@ from integrations.checks import (
 )
 
 from gamerdb import Memory
-from gamerdb.advice.prompt import HEADER
+from gamerdb.records import ADVICE_HEADER
 
 openai = pytest.importorskip("openai")
 httpx2 = pytest.importorskip("httpx2")
@@ -148,7 +148,7 @@ def test_a_run_is_advised_and_equals_its_log(db, server, api, form):
     assert_same_as_its_log(db, converse([client] * 3, api, form))
     assert_advised_once_each(server.requests)
     last = server.requests[-1]
-    assert last.get("messages", last.get("input"))[-1]["content"].startswith(HEADER)
+    assert last.get("messages", last.get("input"))[-1]["content"].startswith(ADVICE_HEADER)
 
 
 @pytest.mark.parametrize("form", ["create", "stream", "unread"])
@@ -170,7 +170,7 @@ def test_advice_stays_out_of_history_that_the_server_keeps(db, server):
         log += said + news
     assert_same_as_its_log(db, log)
     assert_advised_once_each(server.requests)
-    assert all(request["instructions"].startswith(f"Be brief.\n\n{HEADER}") for request in server.requests)
+    assert all(request["instructions"].startswith(f"Be brief.\n\n{ADVICE_HEADER}") for request in server.requests)
 
 
 def test_messages_can_be_any_iterable_and_hold_images(db, server):
@@ -179,7 +179,7 @@ def test_messages_can_be_any_iterable_and_hold_images(db, server):
     opening = {"role": "user", "content": [{"type": "text", "text": GOAL}, image]}
     Recorder(db).wrap(server.client()).chat.completions.create(model="0", messages=iter([opening]))
     sent, advice = server.requests[0]["messages"]
-    assert (sent, advice["content"][: len(HEADER)]) == (opening, HEADER)
+    assert (sent, advice["content"][: len(ADVICE_HEADER)]) == (opening, ADVICE_HEADER)
 
 
 def test_a_verdict_ends_the_episode_of_a_conversation_that_goes_on(db, server):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gamerdb import GamerError
-from gamerdb.actions import call_action
+from gamerdb.formats.actions import call_action
 from gamerdb.scaling import Reply, best_of_n
 from gamerdb.scaling.environments import toolquery
 from gamerdb.scaling.environments.toolquery import ToolQuery

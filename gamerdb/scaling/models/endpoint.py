@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from gamerdb.actions import call_action
 from gamerdb.errors import InputError, import_extra
+from gamerdb.formats.actions import call_action
 from gamerdb.records import Step
 from gamerdb.scaling.models.chat import REFLECT, Message, action_in, conversation
 from gamerdb.scaling.protocols import ModelError, Reply, Start, Turn

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gamerdb.actions import call_action
 from gamerdb.errors import NotFoundError
+from gamerdb.formats.actions import call_action
 from gamerdb.scaling.environments.toolquery import railway
 from gamerdb.scaling.environments.toolquery.environment import FINISH, ToolQuery
 

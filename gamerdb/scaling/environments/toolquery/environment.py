@@ -7,10 +7,11 @@ from typing import Any
 
 import msgspec
 
-from gamerdb.actions import as_text, call_action
 from gamerdb.errors import InputError
+from gamerdb.formats.actions import call_action
 from gamerdb.scaling.models.calls import parse_call
 from gamerdb.scaling.protocols import Feedback, Start
+from gamerdb.text import as_text
 
 FINISH = "finish"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from gamerdb import resources
 from gamerdb.errors import StoreError
+from gamerdb.store import resources
 from gamerdb.text import quote, shorten
 
 _expected: dict[str, str] = {}

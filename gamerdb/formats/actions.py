@@ -1,16 +1,13 @@
 """The one spelling of actions, tools and results, shared by logs and live agents."""
 
-import json
 import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-
-from gamerdb.advice.prompt import HEADER
-from gamerdb.records import Step
-from gamerdb.shell import SHELL_WORDS, command_tool, words
+from gamerdb.formats.shell import SHELL_WORDS, command_tool, words
+from gamerdb.records import ADVICE_HEADER, Step
+from gamerdb.text import as_json, as_text, from_json, storable
 
 _SHELLS = words(
     "bash bash_command bash_session container.exec exec exec_command execute_bash execute_command local_shell "
@@ -33,7 +30,7 @@ _NARRATION_BY_TOOL = {
 
 _FIRST_WORD = re.compile(r"[^\s({\[]+")
 _EDITOR_COMMAND = re.compile(r'[^\s(]*edit[^\s(]*\(command="(\w+)"', re.IGNORECASE)
-_ADVICE = re.compile(re.escape(HEADER) + r'(?:\r?\n(?:- ".*|\d+\. ".*|\(the first .*|.*:(?=\r?\n(?:-|1\.) ")))*')
+_ADVICE = re.compile(re.escape(ADVICE_HEADER) + r'(?:\r?\n(?:- ".*|\d+\. ".*|\(the first .*|.*:(?=\r?\n(?:-|1\.) ")))*')
 _ERROR_START = re.compile(
     r"""\s*(?:
         (?i:(?:tool[ ])?(?:error|exception|fatal))(?:[ ]*(?:$|[:!(\[])|[ ](?:\d|-|(?!handling)[a-z]+ing\b))
@@ -80,15 +77,15 @@ def call_action(name: str, arguments: object = None) -> str:
         if folder := kept.pop("workdir", None) or kept.pop("working_directory", None):
             parts[0] = f"cd {folder} && {parts[0]}"
     order = sorted(kept, key=lambda key: (key not in _LEADING_ARGUMENTS, key))
-    parts += [f"{key}={_json(_whole_numbers(kept[key]))}" for key in order]
-    return _storable(f"{name}({', '.join(parts)})")
+    parts += [f"{key}={as_json(_whole_numbers(kept[key]))}" for key in order]
+    return storable(f"{name}({', '.join(parts)})")
 
 
 def call_step(name: str, arguments: object, result: object, error: bool | None = None) -> Step:
     """A tool call and its result. Without an `error` flag, the result itself tells whether the call failed."""
     action = call_action(name, arguments)
     observation = result_text(result)
-    tool = tool_of(action) if _FIRST_WORD.fullmatch(name) else _storable(name)
+    tool = tool_of(action) if _FIRST_WORD.fullmatch(name) else storable(name)
     return Step(action, tool, observation, error=is_error(observation) if error is None else bool(error))
 
 
@@ -109,24 +106,7 @@ def result_text(content: object) -> str | None:
     if isinstance(blocks, list) and blocks and all(map(_is_block, blocks)):
         content = "\n".join(as_text(block.get("text", f"[{block['type']}]")) or "" for block in blocks)
     text = as_text(content)
-    return _ADVICE.sub("", text).strip() if text and HEADER in text else text
-
-
-def as_text(value: object) -> str | None:
-    """Any value as storable text: JSON unless it is a string, and with no lone surrogate."""
-    if value is None:
-        return None
-    return _storable(value) if isinstance(value, str) else _json(value)
-
-
-def from_json(value: object) -> Any:
-    """The value that a text spells in JSON, however often it was encoded. Anything else comes back as it is."""
-    while isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
-        try:
-            value = json.loads(value, strict=False)
-        except (ValueError, RecursionError):
-            break
-    return value
+    return _ADVICE.sub("", text).strip() if text and ADVICE_HEADER in text else text
 
 
 def _reports_error(fields: dict[str, Any]) -> bool:
@@ -163,18 +143,3 @@ def _whole_numbers(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_whole_numbers(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
-
-
-def _json(value: object) -> str:
-    try:
-        return msgspec.json.encode(value, enc_hook=_plain, order="sorted").decode()
-    except (TypeError, ValueError):
-        return _storable(str(value))
-
-
-def _plain(value: Any) -> object:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def _storable(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

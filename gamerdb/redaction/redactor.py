@@ -1,4 +1,4 @@
-"""Removing secrets from text before it is written."""
+"""Finding the secrets of a text, and replacing them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import re2  # type: ignore[import-untyped]
 
 from gamerdb.errors import InputError
-from gamerdb.secret_patterns import RULES, Rule
+from gamerdb.redaction.secret_patterns import RULES, Rule
 from gamerdb.text import quote, shorten
 
 Text = TypeVar("Text", str, str | None)

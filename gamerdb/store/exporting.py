@@ -9,11 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from gamerdb import ingestion
 from gamerdb.errors import InputError
 from gamerdb.records import StoredEpisode
 from gamerdb.redaction import Redactor
-from gamerdb.store import drafts, forgetting, reading, writing
+from gamerdb.store import drafts, forgetting, ingesting, reading, writing
 from gamerdb.store.checking import require_sound
 from gamerdb.store.engine import Connection, absolute, literal, sql, translated_errors
 from gamerdb.store.file import MemoryFile
@@ -48,7 +47,7 @@ def export(
         ):
             with file.scratch("copy") as (_, copies), file.snapshot(copies) as connection:
                 require_sound(connection, file.path)
-                report = ingestion.copy(new, _episodes(connection, tasks, observations), redactor)
+                report = ingesting.copy(new, _episodes(connection, tasks, observations), redactor)
             if kind == "memory":
                 # A pattern may be the very secret that it stands for.
                 shared = {name: value for name, value in file.settings().items() if name != "redact"}

@@ -10,7 +10,7 @@ from typing import Any
 
 from gamerdb.errors import InputError, NotFoundError
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # A wheel holds both folders inside the package; a checkout holds them beside it.
 ROOT = _PACKAGE if (_PACKAGE / "queries").is_dir() else _PACKAGE.parent
 
