@@ -3,16 +3,12 @@
 import re
 import shlex
 from collections.abc import Mapping
-from typing import Any
 
-from gamerdb.formats.shell import SHELL_WORDS, command_tool, words
+from gamerdb.formats.errors import failed
+from gamerdb.formats.shell import SHELLS, begins_command, command_tool, script_in, words
 from gamerdb.records import ADVICE_HEADER, Step
 from gamerdb.text import as_json, as_text, from_json, storable
 
-_SHELLS = words(
-    "bash bash_command bash_session container.exec exec exec_command execute_bash execute_command local_shell "
-    "powershell run_command run_shell_command run_terminal_cmd sh shell shell_command terminal"
-)
 _COMMAND_ARGUMENTS = ("command", "cmd", "keystrokes", "commands")
 _LEADING_ARGUMENTS = ("command", "file_path", "path")  # So that a shortened edit still names its file.
 _SHELL_NARRATION = words(
@@ -31,21 +27,6 @@ _NARRATION_BY_TOOL = {
 _FIRST_WORD = re.compile(r"[^\s({\[]+")
 _EDITOR_COMMAND = re.compile(r'[^\s(]*edit[^\s(]*\(command="(\w+)"', re.IGNORECASE)
 _ADVICE = re.compile(re.escape(ADVICE_HEADER) + r'(?:\r?\n(?:- ".*|\d+\. ".*|\(the first .*|.*:(?=\r?\n(?:-|1\.) ")))*')
-_ERROR_START = re.compile(
-    r"""\s*(?:
-        (?i:(?:tool[ ])?(?:error|exception|fatal))(?:[ ]*(?:$|[:!(\[])|[ ](?:\d|-|(?!handling)[a-z]+ing\b))
-      | Error[ ](?:in|on|from|while|when|occurred|code)\b
-      | [\w.]+(?:Error|Exception)[:(]
-      | Traceback[ ]\(most | <(?:tool_use_)?error> | \[(?:ERROR|[Ee]rror)\] | An[ ]error[ ]occurred | Failed[ ]to[ ]
-      | Invalid[ ]\w | (?:\w+[ ]){1,2}not[ ]found\b | (?:.*\n){0,3}\S*sh:[ ].*command[ ]not[ ]found
-    )""",
-    re.VERBOSE,
-)
-_EXIT_CODE = re.compile(
-    r"^(?:<returncode>|Exit code:? |Process exited with code |\[(?:The c|C)ommand \w+ with exit code )(-?\d+)", re.M
-)
-_EXIT_CODE_WITHIN = 300
-_EXIT_CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code")
 
 
 def tool_of(action: str) -> str:
@@ -55,10 +36,9 @@ def tool_of(action: str) -> str:
         return action
     word = match[0]
     if not action.startswith("(", match.end()):
-        return command_tool(action) if word in SHELL_WORDS else word
-    command = action[match.end() + 1 : -1]
-    if word.lower() in _SHELLS and command and not re.match(r"\w+=[^ ]*(?:,|$)", command):
-        return command_tool(command)
+        return command_tool(action) if begins_command(word) else word
+    if word.lower() in SHELLS and (script := script_in(action)):
+        return command_tool(script)
     return f"{word} {editor[1]}" if (editor := _EDITOR_COMMAND.match(action)) else word
 
 
@@ -71,7 +51,7 @@ def call_action(name: str, arguments: object = None) -> str:
     narration = _NARRATION_BY_TOOL.get(name.lower(), ())
     kept = {str(key): value for key, value in given.items() if key not in _NARRATION and key not in narration}
     parts = []
-    if name.lower() in _SHELLS and (key := next((key for key in _COMMAND_ARGUMENTS if kept.get(key)), None)):
+    if name.lower() in SHELLS and (key := next((key for key in _COMMAND_ARGUMENTS if kept.get(key)), None)):
         parts.append(_command(kept.pop(key), key))
         kept = {key: value for key, value in kept.items() if value and key not in _SHELL_NARRATION}
         if folder := kept.pop("workdir", None) or kept.pop("working_directory", None):
@@ -81,23 +61,14 @@ def call_action(name: str, arguments: object = None) -> str:
     return storable(f"{name}({', '.join(parts)})")
 
 
-def call_step(name: str, arguments: object, result: object, error: bool | None = None) -> Step:
+def call_step(
+    name: str, arguments: object, result: object, error: bool | None = None, exit_code: int | None = None
+) -> Step:
     """A tool call and its result. Without an `error` flag, the result itself tells whether the call failed."""
     action = call_action(name, arguments)
     observation = result_text(result)
     tool = tool_of(action) if _FIRST_WORD.fullmatch(name) else storable(name)
-    return Step(action, tool, observation, error=is_error(observation) if error is None else bool(error))
-
-
-def is_error(result: str | None) -> bool:
-    """Whether a tool's result says that the call failed: by an exit code, an error field, or its first words."""
-    if not result:
-        return False
-    if isinstance(fields := from_json(result) if result[0] == "{" else None, dict):
-        return _reports_error(fields)
-    if exit_code := _EXIT_CODE.search(result[:_EXIT_CODE_WITHIN]) or _EXIT_CODE.search(result[-_EXIT_CODE_WITHIN:]):
-        return exit_code[1] != "0"
-    return bool(_ERROR_START.match(result[:_EXIT_CODE_WITHIN]))
+    return Step(action, tool, observation, error=failed(action, observation, error, exit_code))
 
 
 def result_text(content: object) -> str | None:
@@ -107,17 +78,6 @@ def result_text(content: object) -> str | None:
         content = "\n".join(as_text(block.get("text", f"[{block['type']}]")) or "" for block in blocks)
     text = as_text(content)
     return _ADVICE.sub("", text).strip() if text and ADVICE_HEADER in text else text
-
-
-def _reports_error(fields: dict[str, Any]) -> bool:
-    details = fields.get("metadata")
-    for place in (fields, details if isinstance(details, dict) else {}):
-        if codes := [place[key] for key in _EXIT_CODE_KEYS if isinstance(place.get(key), int)]:
-            return bool(codes[0])
-    if any(fields.get(key) for key in ("error", "is_error", "isError")) or fields.get("status") == "error":
-        return True
-    output = fields.get("output")
-    return fields.get("success") is False or (isinstance(output, str) and bool(_ERROR_START.match(output)))
 
 
 def _is_block(block: object) -> bool:

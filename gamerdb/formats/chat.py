@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from gamerdb.formats.actions import call_step, result_text
+from gamerdb.formats.errors import failed, never_ran
 from gamerdb.formats.fields import dig
 from gamerdb.formats.messages import Call, Event, Example, Result, Said, events
 from gamerdb.formats.shell import command_tool
@@ -40,7 +41,7 @@ def read_chat(messages: Iterable[Any], *, prompt: Iterable[Any] = (), speech: Sp
 
 
 def read_events(happened: list[Event], speech: Speech | None = None, *, growing: bool = False) -> Trajectory:
-    """In a `growing` log, a last text that could yet turn out to introduce a call is left for next time."""
+    """In a `growing` log, a last call with no result waits for next time, as does a text that may introduce one."""
     said = [event for event in happened if isinstance(event, Said)]
     if any(isinstance(event, Call) for event in happened):
         speech = "talk"
@@ -57,7 +58,12 @@ def read_events(happened: list[Event], speech: Speech | None = None, *, growing:
 
 def bare_step(action: str, observation: str | None, *, shell: bool = False) -> Step:
     """A step in an environment that answers in text alone."""
-    return Step(action, command_tool(action) if shell else None, observation, error=is_refusal(observation))
+    return Step(
+        action,
+        command_tool(action) if shell else None,
+        observation,
+        error=failed(action, observation, is_refusal(observation)),
+    )
 
 
 def _could_answer(result: Result, action: Call | Written) -> bool:
@@ -74,6 +80,10 @@ class _Conversation:
         self._steps: list[Step] = []
         self._awaited: dict[int, Call | Written] = {}
         """The steps that have no result yet, by position."""
+        self._left_out: set[int] = set()
+        """The positions of calls that never ran, which neither failed nor worked."""
+        self._overtaken = 0
+        """The user has spoken since the steps before this position."""
         self._by_id: dict[str | None, int] = {}
         self._turn: list[int] = []
         """The positions of the latest calls made together."""
@@ -105,7 +115,17 @@ class _Conversation:
             # Nobody answered the message, so the observations in it are real and not imagined.
             self._steps[self._turn[0] :] = [self._step(action, Result(seen)) for action, seen in transcript]
         goal, *rest = self._opening or [""]
-        return Trajectory(steps=tuple(self._steps), goal=task_in(goal) or None, observation="\n".join(rest) or None)
+        left_out = self._left_out | self._unanswered() if growing else self._left_out
+        steps = tuple(step for position, step in enumerate(self._steps) if position not in left_out)
+        return Trajectory(steps=steps, goal=task_in(goal) or None, observation="\n".join(rest) or None)
+
+    def _unanswered(self) -> set[int]:
+        """The calls that will get no result, and the latest ones, which could yet turn out never to have run."""
+        calls = {place for place, call in self._awaited.items() if isinstance(call, Call) and not call.hosted}
+        end = len(self._steps)
+        while end - 1 in calls or end - 1 in self._left_out:
+            end -= 1
+        return {place for place in calls if not self._overtaken <= place < end}
 
     def _decide(self) -> None:
         text = "\n".join(filter(None, self._undecided))
@@ -145,10 +165,13 @@ class _Conversation:
             named = [place for place, call in waiting if call[0] == result.name]
             position = next(iter(named or [place for place, _ in waiting]), None)
         if position is not None:
-            self._steps[position] = self._step(self._awaited.pop(position), result)
+            step = self._steps[position] = self._step(self._awaited.pop(position), result)
+            if step.message is None and (not result.ran or never_ran(step.observation)):
+                self._left_out.add(position)
         self._answered, self._last_text = True, ""
 
     def _hear(self, text: str) -> None:
+        self._overtaken = len(self._steps)
         if not self._steps:
             self._opening = [text] if self._example_ended else [*self._opening, text]
             self._example_ended = False
@@ -157,7 +180,7 @@ class _Conversation:
 
     def _step(self, action: Call | Written, result: Result) -> Step:
         if isinstance(action, Call):
-            return call_step(action.name, action.arguments, result.content, result.error)
+            return call_step(action.name, action.arguments, result.content, result.error, result.exit_code)
         seen = result_text(result.content)
         if action.action == RESPOND:
             message = dig(from_json(action.arguments), "content") if isinstance(action.arguments, dict) else None
@@ -166,4 +189,4 @@ class _Conversation:
         if action.arguments is not None:
             return call_step(action.action, action.arguments, seen, result.error)
         step = bare_step(as_text(action.action) or "", seen, shell=self._speech == "shell")
-        return step if result.error is None else replace(step, error=result.error)
+        return step if result.error is None else replace(step, error=failed(step.action, seen, result.error))

@@ -40,6 +40,9 @@ class Result(NamedTuple):
     id: str | None = None
     error: bool | None = None
     name: str | None = None
+    exit_code: int | None = None
+    ran: bool = True
+    """False where the log's own fields say that the call was declined, cancelled or paused."""
 
 
 class Example(NamedTuple):

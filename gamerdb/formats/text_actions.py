@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from gamerdb.formats.actions import is_error
+from gamerdb.formats.errors import is_error
 from gamerdb.formats.fields import first
 from gamerdb.text import from_json
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from gamerdb.formats.actions import call_step, result_text
 from gamerdb.formats.chat import read_events
+from gamerdb.formats.errors import never_ran
 from gamerdb.formats.fields import first
 from gamerdb.formats.messages import Call, Event, Result, Said, events, is_message
 from gamerdb.formats.text_actions import task_in
@@ -41,6 +42,7 @@ def read_traces(spans: Iterable[Span]) -> Iterator[Trajectory]:
     for trace, unordered in traces.items():
         ordered = sorted(unordered, key=lambda span: (span.start, not span.is_root))
         steps = tuple(_step(span) for span in ordered if span.tool) or _calls_of_models(ordered)
+        steps = tuple(step for step in steps if not never_ran(step.observation))
         if (goal := _goal([span for span in ordered if not span.tool])) or steps:
             yield Trajectory("" if goal else f"trace/{trace}", steps, trace, goal)
 

@@ -1,7 +1,8 @@
 import pytest
 
 from gamerdb.advice.prompt import render
-from gamerdb.formats.actions import call_action, call_step, is_error, result_text, tool_of
+from gamerdb.formats.actions import call_action, call_step, result_text, tool_of
+from gamerdb.formats.errors import is_error
 from gamerdb.records import Advice, Item
 
 
@@ -26,7 +27,25 @@ def test_narration_makes_no_new_action_but_a_real_description_does():
         ("cd app && FOO=1 git -C lib --no-pager push", "git push"),
         ("CI=1 npm run build 2>&1 | tail", "npm run build"),
         ("# check\nsudo /usr/bin/python3.12 -m pytest -q", "pytest"),
-        ("timeout 60 python x.py", "python"),
+        ("timeout 60 python x.py", "x.py"),
+        ("python3 tests/runtests.py forms", "runtests.py"),
+        ("python -W error -u tests/runtests.py", "runtests.py"),
+        ("./tests/runtests.py", "runtests.py"),
+        ("node --require ./hook.js scripts/build.js", "build.js"),
+        ("bash -e ci/run.sh", "run.sh"),
+        ("sh -c 'cd app; make'", "make"),
+        ("python -c 'print(1)'", "python -c"),
+        ("python3 - <<EOF\nimport os\nEOF", "python"),
+        ("if [ -f Makefile ]; then make; fi", "make"),
+        ("if [[ -f a && -f b ]]\nthen ninja; fi", "ninja"),
+        ("for f in $(ls src); do wc -l $f; done", "wc"),
+        ("for ((i=0; i<3; i++)); do curl x; done", "curl"),
+        ("while read line; do rm $line; done < list", "rm"),
+        ("case $1 in a) make;; esac", "make"),
+        ("< input.txt sort", "sort"),
+        ("(cd app && ROOT=$(git rev-parse --show-toplevel) make)", "make"),
+        ("cat notes 2>/dev/null", "cat"),
+        ("cd app <<EOF\nrm x\nEOF\nls", "ls"),
         ("sed -i s/a/b/ f", "sed -i"),
         ("cat <<'EOF' > f.py\nimport os\nEOF", "cat >"),
         ("go test ./...", "go test"),

@@ -31,6 +31,8 @@ from gamerdb.formats.claude_code import read_session
 
 # The reference counts leave out calls that are written only in a model's text or recorded under another type of span.
 UNCOUNTED_CALLS = {"no_function_calling": 2, "history.trajectory.json": 3, "cont-1": 4, "langgraph": 1, "smol_deep": 2}
+# They also count a call that the user was asked about and that never ran.
+NEVER_RAN = {"1af7fc5e": 1}
 
 
 def test_every_format_has_a_sample():
@@ -155,6 +157,11 @@ def test_calls_that_only_a_models_spans_show():
     assert (episode.goal, brief(episode)) == (GOAL, [("look()", "a mug")])
 
 
+def is_empty_search(step):
+    """The reference counts take every exit code for an error."""
+    return step.tool == "grep" and step.observation == "<returncode>1</returncode>\n<output>\n</output>"
+
+
 def test_real_logs_give_the_reference_counts(shared):
     for name, expected in json.loads((shared / "logs/expected.json").read_text()).items():
         if "episodes" not in expected:
@@ -167,7 +174,9 @@ def test_real_logs_give_the_reference_counts(shared):
             "successes": sum(episode.success is True for episode in episodes),
             "failures": sum(episode.success is False for episode in episodes),
             "steps": sum(step.message is None for step in steps),
-            "error_steps": sum(step.error for step in steps),
+            "error_steps": sum(step.error or is_empty_search(step) for step in steps),
         }
         found["steps"] -= sum(calls for part, calls in UNCOUNTED_CALLS.items() if part in name)
+        for key in ("steps", "error_steps"):
+            found[key] += sum(calls for part, calls in NEVER_RAN.items() if part in name)
         assert found == {key: expected.get(key, value) for key, value in found.items()}, name
