@@ -159,7 +159,7 @@ def test_calls_that_only_a_models_spans_show():
 
 def is_empty_search(step):
     """The reference counts take every exit code for an error."""
-    return step.tool == "grep" and step.observation == "<returncode>1</returncode>\n<output>\n</output>"
+    return "grep" in step.action and step.observation == "<returncode>1</returncode>\n<output>\n</output>"
 
 
 def test_real_logs_give_the_reference_counts(shared):
