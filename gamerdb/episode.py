@@ -14,7 +14,8 @@ from gamerdb.advice.advisor import Advisor
 from gamerdb.advice.prompt import render
 from gamerdb.errors import InputError, StoreError
 from gamerdb.formats.actions import tool_of
-from gamerdb.records import Advice, Step, Trajectory
+from gamerdb.formats.labels import read_count
+from gamerdb.records import LARGEST_NUMBER, Advice, Step, Trajectory
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
 from gamerdb.store.forking import PerProcess
@@ -36,6 +37,7 @@ class Episode:
     ) -> None:
         self.id = start.id
         self.task = start.task
+        self.scope = start.scope
         self._start = start
         self._settings = settings
         self._redactor = redactor
@@ -104,10 +106,24 @@ class Episode:
             )
         )
 
-    def finish(self, success: bool | None = None, *, score: float | None = None, truncated: bool = False) -> None:
+    def finish(
+        self,
+        success: bool | None = None,
+        *,
+        score: float | None = None,
+        truncated: bool = False,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+    ) -> None:
         """Store the episode durably. If that fails, the episode stays open and `finish` can be called again."""
         self._require_open()
-        self._verdict = {"success": outcome(success), "score": finite(score, "score"), "truncated": bool(truncated)}
+        self._verdict = {
+            "success": outcome(success),
+            "score": finite(score, "score"),
+            "truncated": bool(truncated),
+            "input_tokens": _tokens(input_tokens, "input_tokens"),
+            "output_tokens": _tokens(output_tokens, "output_tokens"),
+        }
         self._close()
 
     def discard(self) -> None:
@@ -164,11 +180,17 @@ def required_text(value: object, name: str) -> str:
 
 def finite(value: float | None, name: str) -> float | None:
     try:
-        if value is None or math.isfinite(value):
+        if value is None or (math.isfinite(value) and abs(float(value)) <= LARGEST_NUMBER):
             return None if value is None else float(value)
-    except (TypeError, OverflowError):
+    except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"The {name} must be a finite number, not {value!r}.")
+    raise InputError(f"The {name} must be a finite number within ±{LARGEST_NUMBER:g}, not {value!r}.")
+
+
+def _tokens(value: int | None, name: str) -> int | None:
+    if (number := read_count(value)) is None and value is not None:
+        raise InputError(f"{name} must be a whole number of at least 0, not {value!r}.")
+    return number
 
 
 def outcome(success: bool | None) -> bool | None:

@@ -1,9 +1,8 @@
 """The public face of a memory file."""
 
 import os
-import time
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,19 +15,21 @@ from gamerdb.advice.advisors import METHODS, Advisors, Embedder
 from gamerdb.advice.evidence import risky_rows
 from gamerdb.episode import Episode, finite, outcome, required_text, store_unfinished
 from gamerdb.errors import InputError, NotFoundError
+from gamerdb.formats.labels import checked_tags, project_at, scope_named
 from gamerdb.graph.whole import WholeGraph
 from gamerdb.guard.queries import TIMEOUT, Guard
-from gamerdb.records import Advice, StoredEpisode, Trajectory
+from gamerdb.records import DEFAULT_SCOPE, Advice, StoredEpisode, Trajectory, Verdict
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
 from gamerdb.store import checking, forgetting, reading, resources, writing
+from gamerdb.store.entries import now
 from gamerdb.store.file import MemoryFile, sql
 from gamerdb.store.forking import PerProcess
 from gamerdb.store.reading import Row
-from gamerdb.store.recording import Recorder
-from gamerdb.store.rows import Origin, to_rows
+from gamerdb.store.recording import EpisodeWriter, set_outcome
+from gamerdb.store.rows import redacted_tags
 from gamerdb.store.table import Table
-from gamerdb.text import as_text, nearest, quote
+from gamerdb.text import as_text, nearest, quote, shorten
 
 if TYPE_CHECKING:
     from gamerdb.backtest import Backtest
@@ -36,19 +37,25 @@ if TYPE_CHECKING:
     from gamerdb.store.ingesting import IngestReport
 
 FilePath = str | os.PathLike[str]
+Source = FilePath | Trajectory | Mapping[str, Any]
 
 _LONGEST_TIMEOUT = 1_000_000
 _redactor_for = lru_cache(maxsize=8)(Redactor)
 
 
 class Memory:
-    """Opens or creates a memory file. Keyword settings override the file's own for this object alone."""
+    """Opens or creates a memory file. Keyword settings override the file's own for this object alone.
+
+    With a `scope`, which is a name or a project's folder, it stores into that scope and lists, exports and forgets
+    only there. Without one it lists all scopes, and each episode goes to that of its log, or to the default.
+    """
 
     def __init__(
         self,
         path: FilePath = "memory.gamerdb",
         method: str = "situated",
         *,
+        scope: FilePath | None = None,
         create: bool = True,
         timeout: float = 60.0,
         embedder: Embedder | None = None,
@@ -60,6 +67,7 @@ class Memory:
             raise InputError(f"The timeout must be from 0 to {_LONGEST_TIMEOUT:,} seconds, not {timeout!r}.")
         _redactor_for(settings_from(settings).redact)
         self.method = method
+        self.scope = scope_named(scope)
         self._overrides = settings
         self._embedder = embedder
         self._file = file = MemoryFile.open(Path(path), create=create, timeout=timeout)
@@ -79,24 +87,59 @@ class Memory:
         with self._file.writing(settings=True) as connection:
             writing.store_settings(connection, {name: getattr(checked, name) for name in settings})
 
-    def ingest(self, sources: Any, *, progress: bool = False, **options: Any) -> "IngestReport":
-        """Store logs: paths, folders, globs, "-", or an iterable of episodes. `options` are those of `ReadOptions`."""
+    def ingest(
+        self,
+        sources: Source | Iterable[Source | Sequence[Mapping[str, Any]]],
+        *,
+        tags: Mapping[str, object] | None = None,
+        format: str | None = None,
+        mapping: Mapping[str, str] | None = None,
+        task: str | None = None,
+        outcomes: FilePath | Mapping[str, Any] | None = None,
+        success_threshold: float | None = None,
+        encoding: str | None = None,
+        skip_bad: bool = False,
+        progress: bool = False,
+    ) -> "IngestReport":
+        """Store logs: paths, folders, globs, "-", or episodes. A run that is already there is brought up to date.
+
+        Args:
+            tags: Tags for every episode, besides those of the log.
+            format: The logs' format. By default it is recognised from the content.
+            mapping: For a field of ours, the log's own column or dotted path.
+            task: One task name for every episode.
+            outcomes: Verdicts by episode id or task, or a file of them.
+            success_threshold: An episode that has a score is a success if the score is at least this.
+            encoding: For text that is not UTF-8, UTF-16 or UTF-32.
+            skip_bad: Keep the good records of a log that has bad ones.
+            progress: Show a progress bar on a terminal.
+        """
         from gamerdb.formats import ReadOptions, read_logs
         from gamerdb.store.ingesting import ingest, progress_bar
 
-        try:
-            read_options = ReadOptions(**options)
-        except TypeError as error:
-            raise InputError(str(error)) from None
+        options = ReadOptions(
+            format, mapping, outcomes, success_threshold, skip_bad, task, encoding, self.scope, checked_tags(tags)
+        )
         with progress_bar(progress) as on_bytes:
-            return ingest(self._file, read_logs(sources, read_options, on_bytes), self._redactor)
+            return ingest(self._file, read_logs(sources, options, on_bytes), self._redactor)
+
+    def record(self, run: Trajectory) -> None:
+        """Store a live run as far as it has come. It takes the place of an earlier state with the same id."""
+        from gamerdb.formats.native import checked
+
+        required_text(run.task or run.goal, "task")
+        run = replace(checked(run), id=run.id or _new_id(), scope=self.scope or run.scope)
+        EpisodeWriter(self._file, self._redactor, has_new_id=False, is_attempt=False).store(run)
 
     def merge(self, *paths: FilePath | Iterable[FilePath]) -> "IngestReport":
-        """Add the episodes of other memory files. The order does not matter, and a repeat adds nothing."""
+        """Add the episodes of other memory files. The order does not matter, and a repeat adds nothing.
+
+        They keep their scopes. If this Memory has one they go there, and a file with several is refused.
+        """
         from gamerdb.store.ingesting import merge
 
         groups = ([path] if isinstance(path, str | os.PathLike) else path for path in paths)
-        return merge(self._file, [Path(path) for group in groups for path in group], self._redactor)
+        return merge(self._file, [Path(path) for group in groups for path in group], self._redactor, self.scope)
 
     def export(
         self,
@@ -113,7 +156,13 @@ class Memory:
         for name in names or ():
             self.task(name)
         return export(
-            self._file, Path(out), self._redactor, tasks=names, observations=observations, overwrite=overwrite
+            self._file,
+            Path(out),
+            self._redactor,
+            tasks=names,
+            scope=self.scope,
+            observations=observations,
+            overwrite=overwrite,
         )
 
     def forget(
@@ -123,32 +172,57 @@ class Memory:
         episode: str | None = None,
         source: FilePath | None = None,
         older_than: timedelta | datetime | None = None,
+        tags: Mapping[str, object] | None = None,
+        scope: FilePath | None = None,
         dry_run: bool = False,
     ) -> forgetting.Forgotten:
         """Remove for good the episodes that meet every condition given. A dry run only tells which they are."""
-        choice = forgetting.choice(task, episode, source, older_than)
-        if choice.task is not None:
-            self.task(choice.task)
+        if (task, episode, source, older_than, scope) == (None, None, None, None, None) and not tags:
+            raise InputError("Say what to forget: a task, an episode, a source, an age, a tag or a scope.")
+        within = scope_named(scope) or self.scope
+        if self.scope not in (None, within):
+            raise InputError(f"This Memory has the scope {quote(self.scope or '')}, and forgets only there.")
+        conditions = forgetting.conditions(task, episode, source, older_than, checked_tags(tags), within)
+        if within is not None:
+            self._require_scope(within)
+        if conditions.task is not None:
+            self.task(conditions.task)
         if dry_run:
-            return forgetting.preview(self._file, choice)
+            return forgetting.preview(self._file, conditions)
         self._drop_graphs()
-        return forgetting.forget(self._file, choice)
+        return forgetting.forget(self._file, conditions)
 
     def check(self) -> list[str]:
         """Read the whole file, and say what is wrong with it. A sound file gives an empty list."""
         return checking.check(self._file)
 
     def episode(
-        self, task: str | None = None, goal: str | None = None, observation: object = None, *, id: str | None = None
+        self,
+        task: str | None = None,
+        goal: str | None = None,
+        observation: object = None,
+        *,
+        id: str | None = None,
+        tags: Mapping[str, object] | None = None,
+        scope: FilePath | None = None,
+        project: FilePath | None = None,
     ) -> Episode:
-        """Begin an attempt. The task defaults to the goal."""
+        """Begin an attempt. The task defaults to the goal.
+
+        Its scope is `scope`, or else this Memory's, or else that of `project`, the folder that the agent works in.
+        """
+        checkout = None if project is None else project_at(project)
         settings = self.settings
         redactor = _redactor_for(settings.redact)
         start = Trajectory(
             task=redactor.text(required_text(goal if task is None else task, "task")),
-            id=redactor.text(as_text(id)) or uuid.uuid4().hex[:16],
+            id=redactor.text(as_text(id)) or _new_id(),
             goal=redactor.text(as_text(goal)),
             observation=redactor.text(as_text(observation)),
+            scope=scope_named(scope) or self.scope or (checkout.scope if checkout else DEFAULT_SCOPE),
+            project=checkout.folder if checkout else None,
+            time=now() / 1e6,
+            tags=redacted_tags(checked_tags(tags), redactor),
         )
         return Episode(
             start,
@@ -156,25 +230,15 @@ class Memory:
             redactor,
             owner=self,
             advisor=lambda: self._advisors.get().get(start, settings),
-            store=Recorder(self._file, redactor, has_new_id=not id).store,
+            store=EpisodeWriter(self._file, redactor, has_new_id=not id).store,
         )
 
     def set_outcome(
         self, episode_id: str, success: bool | None, *, score: float | None = None, task: str | None = None
     ) -> None:
-        """Give a stored episode its verdict, or a new one."""
-        verdict = {"success": outcome(success), "score": finite(score, "score")}
-        with self._file.writing() as connection:
-            places = reading.find(connection, as_text(task), required_text(episode_id, "episode's id"))
-            stored = _only(reading.episodes(connection, places), episode_id)
-            judged = replace(
-                stored.trajectory, judged=max(time.time(), (stored.trajectory.judged or 0) + 1e-3), **verdict
-            )
-            episodes, steps = to_rows(
-                [judged], [Origin(stored.source, stored_at=stored.stored_at, via=stored.via)], None
-            )
-            writing.delete(connection, places)
-            writing.add(connection, episodes, steps)
+        """Give a stored episode its verdict, or a new one. It keeps its score unless both are None or one is given."""
+        verdict = Verdict(outcome(success), finite(score, "score"))
+        set_outcome(self._file, required_text(episode_id, "episode's id"), verdict, as_text(task), self.scope)
 
     def advise(
         self, task: str, after: "list[str] | tuple[str, ...]" = (), *, goal: str | None = None, **options: Any
@@ -182,7 +246,7 @@ class Memory:
         """Advice after these actions, recording nothing. A task that the memory lacks needs a `goal` to borrow by."""
         if goal is None:
             self.task(task)
-        episode = self.episode(task, goal)
+        episode = self.episode(task, goal, scope=self.scope_of(task))
         try:
             for action in after:
                 episode.step(action)
@@ -191,19 +255,38 @@ class Memory:
             episode.discard()
 
     def stats(self) -> Row:
-        with self._file.reading() as connection:
-            return reading.rows(connection, sql("stats"))[0]
+        """How many episodes, tasks, steps and scopes there are, and how they went."""
+        return self._rows("stats")[0]
+
+    def scopes(self) -> Table:
+        """Each scope, with its size and the time of its latest episode."""
+        return self._rows("scopes")
 
     def tasks(self) -> Table:
-        with self._file.reading() as connection:
-            return reading.rows(connection, sql("tasks"), {"task": None})
+        """Each task of each scope, with its outcomes."""
+        return self._rows("tasks", task=None)
+
+    def scope_of(self, task: str) -> str:
+        """This Memory's scope, or else the one scope that has the task, or the default if none has."""
+        if self.scope is not None:
+            return self.scope
+        scopes = [row["scope"] for row in self._rows("tasks", task=as_text(task))]
+        if len(scopes) > 1:
+            listed = shorten(", ".join(map(quote, scopes)), 1000)
+            raise InputError(
+                f"{len(scopes)} scopes have the task {quote(task)}. Choose with --scope (scope=): {listed}."
+            )
+        return scopes[0] if scopes else DEFAULT_SCOPE
 
     def task(self, name: str) -> Row:
-        """One row of `tasks`. A mistyped name gets the nearest ones."""
-        with self._file.reading() as connection:
-            found = reading.rows(connection, sql("tasks"), {"task": as_text(name)})
-        if found:
-            return found[0]
+        """One row of `tasks`, summed over the scopes if several have it. A mistyped name gets the nearest ones."""
+        if found := self._rows("tasks", task=as_text(name)):
+            totals = {
+                column: sum(row[column] for row in found) for column, value in found[0].items() if type(value) is int
+            }
+            return found[0] | totals | ({"scope": None} if len(found) > 1 else {})
+        if self.scope is not None:
+            self._require_scope(self.scope)
         near = nearest(str(name), (row["task"] for row in self.tasks()))
         hint = f"Did you mean {' or '.join(map(quote, near))}?" if near else "`gamerdb tasks` lists them."
         raise NotFoundError(f"The memory has no task {quote(str(name))}. {hint}")
@@ -218,9 +301,12 @@ class Memory:
         """The episodes of a task, of several or of all, each with its key, source and time."""
         with self._file.reading() as connection:
             if isinstance(task, list):
-                found = (episode for batch in reading.batches(connection, task) for episode in batch)
+                batches = reading.batches(connection, task, self.scope)
+                found = (episode for batch in batches for episode in reading.episodes(connection, batch))
                 return [episode for episode in found if episode_id in (None, episode.trajectory.id)]
-            return reading.episodes(connection, reading.find(connection, as_text(task), as_text(episode_id)))
+            return reading.episodes(
+                connection, reading.find(connection, as_text(task), as_text(episode_id), self.scope)
+            )
 
     def risky(self, task: str | None = None, *, by: str = "action", limit: int = 20) -> Table:
         """The high-risk actions or tools, each with its evidence."""
@@ -248,8 +334,8 @@ class Memory:
         return self._graph.get().ask(lambda path, stamp: self._guard.cypher(path, stamp, query, parameters, timeout))
 
     def sql(self, query: str, parameters: Mapping[str, Any] | None = None, *, timeout: float = TIMEOUT) -> Table:
-        """Query the tables `episodes` and `steps`, read-only."""
-        return self._guard.sql(self.path, self._file.reading, query, parameters, timeout)
+        """Query the tables `episodes`, `steps` and `notes`, read-only. They hold every scope."""
+        return self._guard.sql(self._file, query, parameters, timeout)
 
     def close(self) -> None:
         """Store the episodes that are still open, with an unknown outcome, and let go of the file."""
@@ -257,7 +343,13 @@ class Memory:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker that is sent a Memory opens the same file."""
-        options = {"create": False, "timeout": self._file.timeout, "embedder": self._embedder, **self._overrides}
+        options = {
+            "scope": self.scope,
+            "create": False,
+            "timeout": self._file.timeout,
+            "embedder": self._embedder,
+            **self._overrides,
+        }
         return partial(type(self), **options), (self.path, self.method)
 
     def __enter__(self) -> Self:
@@ -277,6 +369,17 @@ class Memory:
     def _redactor(self) -> Redactor:
         return _redactor_for(self.settings.redact)
 
+    def _rows(self, query: str, **parameters: object) -> Table:
+        with self._file.reading() as connection:
+            return reading.rows(connection, sql(query), {"scope": self.scope} | parameters)
+
+    def _require_scope(self, scope: str) -> None:
+        scopes = [row["scope"] for row in self._rows("scopes", scope=None)]
+        if scope not in scopes:
+            near = " or ".join(map(quote, nearest(scope, scopes)))
+            hint = f"Did you mean {near}?" if near else "`gamerdb stats` lists them."
+            raise NotFoundError(f"The memory has no scope {quote(scope)}. {hint}")
+
     def _drop_graphs(self) -> None:
         self._advisors.take()
         if graph := self._graph.take():
@@ -288,10 +391,5 @@ def _overridden(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
     return settings_from(stored | overrides | {"redact": patterns})
 
 
-def _only(found: list[StoredEpisode], episode_id: str) -> StoredEpisode:
-    if not found:
-        raise NotFoundError(f"The memory has no episode {quote(episode_id)}.")
-    if len(found) > 1:
-        keys = ", ".join(f"{episode.key:016x} (task {quote(episode.trajectory.task)})" for episode in found[:5])
-        raise InputError(f"{len(found)} episodes have the id {quote(episode_id)}. Give its task, or a key: {keys}.")
-    return found[0]
+def _new_id() -> str:
+    return uuid.uuid4().hex[:16]

@@ -45,8 +45,8 @@ def test_a_file_with_more_than_data_is_refused_and_left_alone(db, message):
 
 
 def test_a_table_of_the_owners_own_is_no_fault(db):
-    with Memory(tampered(db, "CREATE TABLE notes AS SELECT 'hello' AS note")) as memory:
-        assert memory.sql("FROM notes") == [{"note": "hello"}]
+    with Memory(tampered(db, "CREATE TABLE remarks AS SELECT 'hello' AS note")) as memory:
+        assert memory.sql("FROM remarks") == [{"note": "hello"}]
 
 
 def test_a_file_swapped_after_opening_still_reads_no_other_file(db):

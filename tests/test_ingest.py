@@ -4,7 +4,8 @@ import shutil
 import pytest
 from support import WORKED_EXAMPLE, episode, write_log
 
-from gamerdb import GamerError, Memory, ingesting
+from gamerdb import GamerError, Memory
+from gamerdb.store import ingesting
 
 
 @pytest.fixture

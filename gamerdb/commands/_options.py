@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
-_ALWAYS_TEXT = ("task", "action", "after", "tool")
+from gamerdb.formats.labels import scope_named
+
+_ALWAYS_TEXT = ("task", "action", "after", "tool", "scope")
 
 db_option = click.option(
     "--db",
@@ -16,6 +18,13 @@ db_option = click.option(
     show_default=True,
     show_envvar=True,
     help="The memory file.",
+)
+scope_option = click.option(
+    "--scope",
+    envvar="GAMERDB_SCOPE",
+    show_envvar=True,
+    callback=lambda context, option, scope: scope_named(scope),
+    help="One project's or agent's episodes: a name, or a project's folder such as `.`.",
 )
 method_option = click.option(
     "--method",
@@ -27,11 +36,23 @@ method_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def pairs(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for value in values:
+        name, equals, text = value.partition("=")
+        if not equals:
+            raise click.BadParameter(
+                f"write {option.metavar if isinstance(option, click.Option) else 'NAME=VALUE'}, not {value!r}"
+            )
+        if found.setdefault(name.strip(), text) != text and option.name == "tags":
+            raise click.BadParameter(f"{name!r} is given two values")
+        found[name.strip()] = text
+    return found
+
+
 def assignments(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, Any]:
-    if bad := [value for value in values if "=" not in value]:
-        raise click.BadParameter(f"write NAME=VALUE, not {bad[0]!r}")
-    pairs = (value.split("=", 1) for value in values)
-    return {name: text if name in _ALWAYS_TEXT else _json_or_text(text) for name, text in pairs}
+    given = pairs(context, option, values)
+    return {name: text if name in _ALWAYS_TEXT else _json_or_text(text) for name, text in given.items()}
 
 
 param_option = click.option(

@@ -42,6 +42,8 @@ def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool = False, *, empt
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value + 0.0:.3f}"
+    if isinstance(value, dict):
+        value = ", ".join(f"{name}={each}" for name, each in value.items())
     return "" if value is None else printable(str(value))
 
 

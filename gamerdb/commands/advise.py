@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from gamerdb.commands._options import db_option, json_option, method_option
+from gamerdb.commands._options import db_option, json_option, method_option, scope_option
 from gamerdb.commands._output import print_json, say
 from gamerdb.memory import Memory
 
@@ -18,10 +18,18 @@ from gamerdb.memory import Memory
 @click.option("--avoid/--no-avoid", default=True, help="Include the actions to avoid and those already tried.")
 @click.option("--budget", type=click.IntRange(min=0), help="The most characters in the prompt.  [default: 2000]")
 @db_option
+@scope_option
 @method_option
 @json_option
 def command(
-    task: str | None, goal: str | None, after: tuple[str, ...], db: Path, method: str, as_json: bool, **options: Any
+    task: str | None,
+    goal: str | None,
+    after: tuple[str, ...],
+    db: Path,
+    scope: str | None,
+    method: str,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Say what to do next in a task, and what to avoid.
 
@@ -29,7 +37,7 @@ def command(
     """
     if (name := task or goal) is None:
         raise click.UsageError("Give --task, or --goal for a new task.")
-    with Memory(db, method, create=False) as memory:
+    with Memory(db, method, scope=scope, create=False) as memory:
         advice = memory.advise(name, after, goal=goal, **options)
     if as_json:
         print_json(advice)

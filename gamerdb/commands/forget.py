@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from gamerdb.commands._options import db_option, json_option
+from gamerdb.commands._options import db_option, json_option, pairs, scope_option
 from gamerdb.commands._output import print_json, say
 from gamerdb.memory import Memory
 from gamerdb.store.forgetting import Forgotten
@@ -30,17 +31,22 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
 @click.option("--task", help="The episodes of this task.")
 @click.option("--episode", metavar="ID", help="The episodes with this id or key.")
 @click.option("--source", help="The episodes from this log, folder of logs or merged memory, or `live`.")
-@click.option("--older-than", metavar="AGE", callback=_moment, help="Those stored before an age (30d) or a date.")
+@click.option("--older-than", metavar="AGE", callback=_moment, help="Those that ran before an age (30d) or a date.")
+@click.option("--tag", "tags", multiple=True, metavar="NAME=VALUE", callback=pairs, help="Those with this tag.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be removed.")
 @db_option
+@scope_option
 @json_option
-def command(yes: bool, dry_run: bool, db: Path, as_json: bool, **conditions: Any) -> None:
+def command(yes: bool, dry_run: bool, db: Path, scope: str | None, as_json: bool, **conditions: Any) -> None:
     """Remove episodes for good: those that meet every condition given.
 
     Example: gamerdb forget --task refund --older-than 30d
     """
-    with Memory(db, create=False) as memory:
+    # A scope in the environment narrows the other conditions. It never stands alone for all of its episodes.
+    if click.get_current_context().get_parameter_source("scope") is ParameterSource.COMMANDLINE:
+        conditions["scope"] = scope
+    with Memory(db, scope=scope, create=False) as memory:
         chosen = memory.forget(**conditions, dry_run=dry_run or not yes)
         if chosen.episodes and not (yes or dry_run):
             say(_summary("This removes", chosen), err=True)

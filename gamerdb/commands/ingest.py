@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
-from gamerdb.commands._options import db_option, json_option
+from gamerdb.commands._options import db_option, json_option, pairs, scope_option
 from gamerdb.commands._output import print_json, print_rows, say
 from gamerdb.errors import InputError, LogError
 from gamerdb.formats import ReadOptions, format_names, read_logs, register_format
@@ -18,19 +17,13 @@ from gamerdb.memory import Memory
 from gamerdb.records import Trajectory
 from gamerdb.redaction import Redactor
 from gamerdb.store.ingesting import IngestError, IngestReport
+from gamerdb.store.rows import redacted
 from gamerdb.text import count, quote, shorten
 
 _EPISODES_SHOWN = 3
 _STEPS_SHOWN = 6
 _LINES_SHOWN = 50
 _OUTCOMES = {True: "success", False: "failure", None: "unknown"}
-
-
-def _mapping(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    if bad := [value for value in values if "=" not in value]:
-        raise click.BadParameter(f"write FIELD=COLUMN, not {bad[0]!r}")
-    pairs = (value.split("=", 1) for value in values)
-    return {name.strip(): column for name, column in pairs}
 
 
 @click.command("ingest")
@@ -40,16 +33,18 @@ def _mapping(context: click.Context, option: click.Parameter, values: tuple[str,
     metavar="NAME",
     help=f"Instead of recognising it: {', '.join(format_names())}, or MODULE:FUNCTION for a reader of your own.",
 )
-@click.option("--map", "mapping", multiple=True, metavar="FIELD=COLUMN", callback=_mapping, help="Where a field is.")
+@click.option("--map", "mapping", multiple=True, metavar="FIELD=COLUMN", callback=pairs, help="Where a field is.")
 @click.option("--task", help="One task name for every episode.")
+@click.option("--tag", "tags", multiple=True, metavar="NAME=VALUE", callback=pairs, help="A tag for every episode.")
 @click.option("--outcomes", type=click.Path(dir_okay=False), help="A file of verdicts by episode id or task.")
 @click.option("--success-threshold", type=float, help="The least score that counts as success.")
 @click.option("--encoding", help="For text that is not Unicode, such as cp1252.")
 @click.option("--skip-bad", is_flag=True, help="Keep the good records of a file that has bad ones.")
 @click.option("--dry-run", is_flag=True, help="Show how the first episodes are understood, and store nothing.")
 @db_option
+@scope_option
 @json_option
-def command(paths: tuple[str, ...], dry_run: bool, db: Path, as_json: bool, **options: Any) -> None:
+def command(paths: tuple[str, ...], dry_run: bool, db: Path, scope: str | None, as_json: bool, **options: Any) -> None:
     """Store logs: files, folders, globs, or - for standard input.
 
     A file goes in whole or not at all. If one is refused, the others still go in and the exit status is 1.
@@ -58,8 +53,8 @@ def command(paths: tuple[str, ...], dry_run: bool, db: Path, as_json: bool, **op
     """
     if ":" in (options["format"] or ""):
         _register_reader(options["format"])
-    read_options = ReadOptions(**options)
-    report = _preview(paths, read_options, as_json) if dry_run else _store(paths, options, db, as_json)
+    read_options = ReadOptions(scope=scope, **options)
+    report = _preview(paths, read_options, as_json) if dry_run else _store(paths, options, db, scope, as_json)
     _list(report.notes)
     _list([f"Skipped {error}" for error in report.skipped])
     if report.failed:
@@ -76,8 +71,8 @@ def _register_reader(name: str) -> None:
         raise InputError(f"Cannot load the reader {name}: {error}") from None
 
 
-def _store(paths: tuple[str, ...], options: dict[str, Any], db: Path, as_json: bool) -> IngestReport:
-    with Memory(db) as memory:
+def _store(paths: tuple[str, ...], options: dict[str, Any], db: Path, scope: str | None, as_json: bool) -> IngestReport:
+    with Memory(db, scope=scope) as memory:
         try:
             report = memory.ingest(paths, progress=True, **options)
         except IngestError as error:
@@ -108,7 +103,8 @@ def _preview(paths: tuple[str, ...], options: ReadOptions, as_json: bool) -> Ing
             for episode in log.episodes:
                 outcomes[_OUTCOMES[episode.success]] += 1
                 steps += len(episode.steps)
-                first += [episode] * (len(examples) + len(first) < _EPISODES_SHOWN)
+                if len(examples) + len(first) < _EPISODES_SHOWN:
+                    first.append(options.labelled(episode))
         except LogError as error:
             report.failed.append(error)
             continue
@@ -120,7 +116,7 @@ def _preview(paths: tuple[str, ...], options: ReadOptions, as_json: bool) -> Ing
             examples += first
             files.append({"file": log.source, "format": log.format, "episodes": outcomes.total(), "steps": steps})
             files[-1].update(outcomes)
-    examples = _redacted(examples)
+    examples = [redacted(episode, Redactor()) for episode in examples]
     if as_json:
         print_json(_as_json(report) | {"logs": files, "episodes": examples})
     elif files:
@@ -130,22 +126,18 @@ def _preview(paths: tuple[str, ...], options: ReadOptions, as_json: bool) -> Ing
     return report
 
 
-def _redacted(episodes: list[Trajectory]) -> list[Trajectory]:
-    redact = Redactor().text
-
-    def clean(record: Any) -> Any:
-        fields = msgspec.structs.asdict(record).items()
-        return msgspec.structs.replace(record, **{name: redact(text) for name, text in fields if isinstance(text, str)})
-
-    return [msgspec.structs.replace(clean(episode), steps=tuple(map(clean, episode.steps))) for episode in episodes]
-
-
 def _described(episode: Trajectory) -> Iterable[str]:
     score = "" if episode.score is None else f", score {episode.score:g}"
     yield f"\nTask {_brief(episode.task or episode.goal)}: {_OUTCOMES[episode.success]}{score}"
     yield from [f"Goal {_brief(episode.goal)}"] if episode.task and episode.goal else []
+    if scope := episode.scope or episode.project:
+        yield f"Scope {_brief(scope)}"
+    if episode.tags:
+        yield f"Tags {', '.join(_brief(f'{name}={value}') for name, value in episode.tags.items())}"
     for number, step in enumerate(episode.steps[:_STEPS_SHOWN], 1):
-        facts = [f"tool {_brief(step.tool or tool_of(step.action))}", *["error"] * step.error]
+        facts = [f"tool {_brief(step.tool or tool_of(step.action))}"]
+        if step.error:
+            facts.append("error")
         facts += [
             f"{name} {value:g}" for name, value in (("reward", step.reward), ("progress", step.progress)) if value
         ]
@@ -168,6 +160,7 @@ def _as_json(report: IngestReport) -> dict[str, Any]:
 
 
 def _list(lines: list[str]) -> None:
-    more = len(lines) - _LINES_SHOWN
-    for line in [*lines[:_LINES_SHOWN], *[f"and {more:,} more, which --json lists"] * (more > 0)]:
+    for line in lines[:_LINES_SHOWN]:
         say(line, err=True)
+    if (more := len(lines) - _LINES_SHOWN) > 0:
+        say(f"and {more:,} more, which --json lists", err=True)

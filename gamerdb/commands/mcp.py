@@ -2,19 +2,20 @@ from pathlib import Path
 
 import click
 
-from gamerdb.commands._options import db_option, method_option
+from gamerdb.commands._options import db_option, method_option, scope_option
 from gamerdb.memory import Memory
 
 
 @click.command("mcp")
 @click.option("--read-only", is_flag=True, help="Offer advice and queries, and no tool that records.")
 @db_option
+@scope_option
 @method_option
-def command(read_only: bool, db: Path, method: str) -> None:
+def command(read_only: bool, db: Path, scope: str | None, method: str) -> None:
     """Serve the memory to an MCP client, over standard input and output.
 
     Example: gamerdb mcp --db agent.gamerdb
     """
     from gamerdb.integrations.mcp import serve
 
-    serve(Memory(db, method, create=not read_only), read_only=read_only)
+    serve(Memory(db, method, scope=scope, create=not read_only), read_only=read_only)

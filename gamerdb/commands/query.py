@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from gamerdb.commands._options import db_option, json_option, method_option, param_option
+from gamerdb.commands._options import db_option, json_option, method_option, param_option, scope_option
 from gamerdb.commands._output import print_rows
 from gamerdb.commands._timeout import timeout_option
 from gamerdb.memory import Memory
@@ -18,6 +18,7 @@ from gamerdb.store.resources import named_queries
 @param_option
 @timeout_option
 @db_option
+@scope_option
 @method_option
 @json_option
 def command(
@@ -28,6 +29,7 @@ def command(
     parameters: dict[str, Any],
     timeout: float,
     db: Path,
+    scope: str | None,
     method: str,
     as_json: bool,
 ) -> None:
@@ -44,7 +46,7 @@ def command(
         raise click.UsageError("Give either a Cypher query or --name. --list shows the named queries.")
     if task is not None:
         parameters["task"] = task
-    with Memory(db, method, create=False) as memory:
+    with Memory(db, method, scope=scope, create=False) as memory:
         if name is None:
             rows = memory.cypher(cypher or "", parameters, timeout=timeout)
         else:

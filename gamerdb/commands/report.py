@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from gamerdb.commands._options import db_option, method_option
+from gamerdb.commands._options import db_option, method_option, scope_option
 from gamerdb.commands._output import say
 from gamerdb.errors import InputError
 from gamerdb.memory import Memory
@@ -15,8 +15,9 @@ from gamerdb.store import drafts
 @click.option("--task", "tasks", multiple=True, help="Only this task. Can be repeated.")
 @click.option("--overwrite", is_flag=True, help="Replace OUT even if it is not an earlier report.")
 @db_option
+@scope_option
 @method_option
-def command(out: Path, tasks: tuple[str, ...], overwrite: bool, db: Path, method: str) -> None:
+def command(out: Path, tasks: tuple[str, ...], overwrite: bool, db: Path, scope: str | None, method: str) -> None:
     """Write one HTML page of risks, tasks and action graphs, which works offline.
 
     Example: gamerdb report report.html
@@ -26,7 +27,7 @@ def command(out: Path, tasks: tuple[str, ...], overwrite: bool, db: Path, method
         raise InputError(f"A report is a web page, so its name must end in .html, unlike {out.name}.")
     if out.exists() and not overwrite and not _is_report(out):
         raise InputError(f"{out} exists and is not a report. Choose another name, or give --overwrite.")
-    with Memory(db, method, create=False) as memory:
+    with Memory(db, method, scope=scope, create=False) as memory:
         page = render_report(memory, tasks, progress=True).encode()
     out.parent.mkdir(parents=True, exist_ok=True)
     with drafts.workspace(out, "report") as folder:

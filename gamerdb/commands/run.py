@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from gamerdb.commands._options import db_option, json_option, method_option
+from gamerdb.commands._options import db_option, json_option, method_option, scope_option
 from gamerdb.commands._output import print_json, print_rows, say
 from gamerdb.commands._scaling import results_only, scaling_options, task_counter
 from gamerdb.memory import Memory
@@ -21,9 +21,12 @@ from gamerdb.text import count
 @click.option("--keep-going", is_flag=True, help="Use all attempts, even after a success.")
 @click.option("--autopilot", is_flag=True, help="Take the steps of a proven route without calling the model.")
 @db_option
+@scope_option
 @method_option
 @json_option
-def command(plan: Plan, settings: Settings, workers: Workers, db: Path, method: str, as_json: bool) -> None:
+def command(
+    plan: Plan, settings: Settings, workers: Workers, db: Path, scope: str | None, method: str, as_json: bool
+) -> None:
     """Attempt each task until it is solved, learning into the memory.
 
     SUITE is pddl (the default), alfworld, scienceworld, toolquery, or module:factory for your own environment.
@@ -32,7 +35,7 @@ def command(plan: Plan, settings: Settings, workers: Workers, db: Path, method: 
     """
     with results_only():
         tasks = plan.tasks()
-        with Memory(db, method) as memory, task_counter(len(tasks)) as on_done:
+        with Memory(db, method, scope=scope) as memory, task_counter(len(tasks)) as on_done:
             results = run_tasks(plan, tasks, settings, memory, workers, on_done)
     rows = [_row(result) for result in results]
     totals = {name: sum(row[name] for row in rows) for name in ("attempts", "model_calls", "tokens", "seconds")}

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from gamerdb.commands._options import db_option, json_option, method_option
+from gamerdb.commands._options import db_option, json_option, method_option, scope_option
 from gamerdb.commands._output import print_json, print_rows, say
 from gamerdb.errors import NotFoundError
 from gamerdb.memory import Memory
-from gamerdb.records import StoredEpisode
+from gamerdb.records import DEFAULT_SCOPE, StoredEpisode
 from gamerdb.report.diagrams import dot, mermaid
 from gamerdb.text import count, nearest, printable, quote, shorten
 
@@ -21,10 +21,18 @@ _OUTCOMES = {True: "success", False: "failure", None: "unknown"}
 @click.option("--mermaid", "diagram", flag_value="mermaid", help="Print the action graph for Mermaid.")
 @click.option("--dot", "diagram", flag_value="dot", help="Print the action graph for Graphviz.")
 @db_option
+@scope_option
 @method_option
 @json_option
 def command(
-    task: str, action: str | None, episode_id: str | None, diagram: str | None, db: Path, method: str, as_json: bool
+    task: str,
+    action: str | None,
+    episode_id: str | None,
+    diagram: str | None,
+    db: Path,
+    scope: str | None,
+    method: str,
+    as_json: bool,
 ) -> None:
     """Show a task's actions, values and episodes.
 
@@ -34,7 +42,10 @@ def command(
     """
     if diagram and (as_json or action is not None or episode_id is not None):
         raise click.UsageError(f"--{diagram} draws the whole task, and takes no --json, --action or --episode.")
-    with Memory(db, method, create=False) as memory:
+    with Memory(db, scope=scope, create=False) as memory:
+        memory.task(task)
+        scope = memory.scope_of(task)
+    with Memory(db, method, scope=scope, create=False) as memory:
         summary = memory.task(task)
         if diagram:
             say((mermaid if diagram == "mermaid" else dot)(memory, task))
@@ -50,6 +61,8 @@ def command(
         print_json(summary | {"actions": actions, "episodes": [_episode_row(episode) for episode in episodes]})
         return
     say(f"Task {printable(task)}: {count(summary['episodes'], 'episode')}, {summary['successes']:,} successful")
+    if scope != DEFAULT_SCOPE:
+        say(f"Scope: {printable(scope)}")
     if summary["goal"]:
         say(f"Goal: {printable(shorten(summary['goal'], 500))}")
     say()
@@ -67,7 +80,10 @@ def _episode_row(episode: StoredEpisode) -> dict[str, Any]:
         "score": run.score,
         "steps": len(run.steps),
         "errors": sum(step.error for step in run.steps),
+        "inherited": episode.inherited,
+        "ran_at": episode.ran_at.replace(microsecond=0),
         "source": episode.source,
+        "tags": run.tags,
     }
 
 
@@ -91,4 +107,5 @@ def _step_rows(episodes: list[StoredEpisode], action: str | None) -> list[dict[s
     if matching := [row for row in rows if row["action"] == action]:
         return matching
     near = " or ".join(map(quote, nearest(action, {row["action"] for row in rows})))
-    raise NotFoundError(f"The task has no action {quote(action)}." + f" Did you mean {near}?" * bool(near))
+    hint = f" Did you mean {near}?" if near else ""
+    raise NotFoundError(f"The task has no action {quote(action)}.{hint}")

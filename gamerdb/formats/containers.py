@@ -185,6 +185,7 @@ def _csv(text: io.TextIOWrapper, start: list[str], log: Log, report: Callable[[]
             if 0 < len(row) < len(header) and "".join(row).strip() and latest[0][-1] != "\n":
                 log.note(_HALF_WRITTEN.format(line))
             elif "".join(row).strip() and row != header:
+                log.unended_line = None if latest[0][-1] == "\n" else line
                 yield Record(_row(header, row), line)
             line = skip + rows.line_num + 1
     except csv.Error as error:

@@ -1,6 +1,5 @@
 """Finding and converting the values of a record."""
 
-import math
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -9,6 +8,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from gamerdb.errors import LogError
+from gamerdb.records import LARGEST_NUMBER
 from gamerdb.text import as_text, from_json, quote, shorten
 
 _USUAL_NAMES = {
@@ -35,6 +35,13 @@ _USUAL_NAMES = {
     "done": "done terminated is_done",
     "truncated": "truncated",
     "judged": "judged",
+    "scope": "scope",
+    "project": "project",
+    "time": "time timestamp started_at start_time created_at",
+    "tags": "tags",
+    "model": "model model_name",
+    "input_tokens": "input_tokens prompt_tokens",
+    "output_tokens": "output_tokens completion_tokens",
 }
 COLUMNS = {name: names.split() for name, names in _USUAL_NAMES.items()}
 """Our fields, each with the names that it usually has in a log, the likeliest first."""
@@ -90,11 +97,11 @@ def number(value: Any, name: str) -> float | None:
             return None
         value = value.replace(",", ".") if _DECIMAL_COMMA.fullmatch(value) else value
     try:
-        if value is None or math.isfinite(value := float(value)):
+        if value is None or abs(value := float(value)) <= LARGEST_NUMBER:
             return None if value is None else float(value)
     except (TypeError, ValueError, OverflowError):
         pass
-    raise LogError(f"{name} must be a finite number, like 1234.5, not {shown(given)}")
+    raise LogError(f"{name} must be a finite number, like 1234.5 and within ±{LARGEST_NUMBER:g}, not {shown(given)}")
 
 
 def flag(value: object, name: str) -> bool | None:

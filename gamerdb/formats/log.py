@@ -9,9 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from gamerdb.errors import InputError, LogError
 from gamerdb.formats.fields import COLUMNS
-from gamerdb.records import Trajectory
+from gamerdb.formats.labels import checked_tags
+from gamerdb.records import Ending, Trajectory
 
 Json = dict[str, Any]
 
@@ -38,8 +41,18 @@ class ReadOptions:
     """One task name for every episode."""
     encoding: str | None = None
     """For text that is not UTF-8, UTF-16 or UTF-32."""
+    scope: str | None = None
+    """One scope for every episode, in place of the log's own."""
+    tags: Mapping[str, str] | None = None
+    """Tags for every episode, besides those of the log."""
+
+    def labelled(self, episode: Trajectory) -> Trajectory:
+        if not (self.scope or self.tags):
+            return episode
+        return replace(episode, scope=self.scope or episode.scope, tags={**episode.tags, **(self.tags or {})})
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "tags", checked_tags(self.tags))
         for name, column in dict(self.mapping or {}).items():
             if name not in COLUMNS or not isinstance(column, str):
                 raise InputError(f"Cannot map {name!r}. Write FIELD=COLUMN, with one of: {', '.join(COLUMNS)}.")
@@ -80,6 +93,10 @@ class Log:
     notes: list[str] = field(default_factory=list)
     shortcut: Callable[[str], Trajectory | None] | None = None
     """A reader's quicker way from a line of JSON to an episode. Where it gives None, the line goes the usual way."""
+    unended_line: int | None = None
+    """The last row of a text table, if no line break follows it."""
+    endings: dict[str | None, Ending] = field(default_factory=dict)
+    """By id, the episodes of a table that may be unfinished."""
 
     def note(self, text: str) -> None:
         if (note := f"{self.source}: {text}") not in self.notes:

@@ -13,11 +13,12 @@ from gamerdb.formats.containers import parse, read_records
 from gamerdb.formats.fields import dig, name_of, number, pick, success_in, verdict
 from gamerdb.formats.log import Json, Log, ReadOptions
 from gamerdb.formats.sources import RECORD_LIMIT, plain_file
-from gamerdb.records import Trajectory
+from gamerdb.records import Trajectory, Verdict, gain
 
 Key = tuple[str | None, str | None]
-"""A task and an id. A name that could be either stands as the id."""
+"""A task and an id, of which one may be missing. A name that could be either stands as an id of the task `_EITHER`."""
 
+_EITHER = ""
 _SWE_BENCH_LISTS = {"unresolved_ids": False, "empty_patch_ids": False, "resolved_ids": True, "resolved": True}
 _FOLDERS_ABOVE = 3
 _INSTANCE = re.compile(r"\w[\w.-]{0,200}", re.ASCII)
@@ -33,12 +34,19 @@ class Judge:
 
     def __call__(self, episode: Trajectory, log: Log) -> Trajectory:
         task = episode.task or episode.goal
-        keys = [(task, episode.id), (None, episode.id), (None, task), (None, file_instance(log))]
-        if key := next((key for key in keys if key in self._verdicts), None):
-            episode = replace(episode, judged=self._now, **self._verdicts[key])
-        if self._threshold is not None and (score := _score(episode)) is not None:
-            episode = replace(episode, success=score >= self._threshold - 1e-9, judged=self._now)
-        return episode
+        instance = file_instance(log)
+        keys = [(task, episode.id), (None, episode.id), (_EITHER, episode.id), (task, None), (_EITHER, task)]
+        keys += [(instance, None), (_EITHER, instance)] if instance else []
+        given = next((self._verdicts[key] for key in keys if key in self._verdicts), {})
+        score = given.get("score", _score(episode))
+        if self._threshold is not None and score is not None:
+            given = given | {"success": score >= self._threshold - 1e-9}
+        elif "implied" in given and (episode.success is None or not given["blank"]):
+            given = given | {"success": given["implied"]}
+        if not (changes := {name: given[name] for name in ("success", "score") if name in given}):
+            return episode
+        own = Verdict(episode.success, episode.score) if episode.judged is None else episode.logged
+        return replace(episode, judged=self._now, logged=None if own == Verdict() else own, **changes)
 
 
 def file_instance(log: Log) -> str:
@@ -88,11 +96,12 @@ def harbor_verdict(log: Log) -> Json:
 
 
 def _score(episode: Trajectory) -> float | None:
-    score = None
-    for step in episode.steps if episode.score is None else ():
-        if step.progress is not None or step.reward is not None:
-            score = (score or 0.0) + (step.reward or 0.0) if step.progress is None else step.progress
-    return episode.score if score is None else score
+    if episode.score is not None or all(step.progress is None and step.reward is None for step in episode.steps):
+        return episode.score
+    score = 0.0
+    for step in episode.steps:
+        _, score = gain(step, score)
+    return score
 
 
 def _load(options: ReadOptions) -> dict[Key, Json]:
@@ -103,8 +112,8 @@ def _load(options: ReadOptions) -> dict[Key, Json]:
             if isinstance(value, LogError):
                 raise value
             for key, given in _verdicts_in(value):
-                if verdicts.setdefault(key, given) != given:
-                    raise LogError(f"{key[1]!r} has two different verdicts. Name each episode by its id")
+                if given and verdicts.setdefault(key, given) != given:
+                    raise LogError(f"{key[1] or key[0]!r} has two different verdicts. Name each episode by its id")
     except (LogError, TypeError, RecursionError) as error:
         cause = error.cause if isinstance(error, LogError) else str(error)
         raise InputError(
@@ -132,15 +141,16 @@ def _verdicts_in(value: Any) -> Iterator[tuple[Key, Json]]:
     task, run = name_of(fields.get("task")), name_of(fields.get("id"))
     if lists := [name for name in _SWE_BENCH_LISTS if isinstance(value.get(name), list)]:
         yield from (
-            ((None, name_of(each)), {"success": _SWE_BENCH_LISTS[name]}) for name in lists for each in value[name]
+            ((_EITHER, name_of(each)), {"success": _SWE_BENCH_LISTS[name]}) for name in lists for each in value[name]
         )
     elif task or run:
-        yield (task if run else None, run or task), _verdict(value)
+        yield (task, run), _verdict(value)
     else:
-        yield from (((None, name_of(name)), _verdict(given)) for name, given in value.items())
+        yield from (((_EITHER, name_of(name)), _verdict(given)) for name, given in value.items())
 
 
 def _verdict(given: Any) -> Json:
+    """Only what is given, so that a blank cell changes nothing."""
     if not isinstance(given, dict):
         is_score = isinstance(given, int | float) and not isinstance(given, bool)
         given = {"score" if is_score else "success": given}
@@ -149,4 +159,7 @@ def _verdict(given: Any) -> Json:
         raise LogError("a verdict needs a success or a score")
     score = number(fields.get("score", fields.get("reward")), "score")
     success = success_in(fields)
-    return verdict(score) | ({} if success is None else {"success": success})
+    found: Json = {} if score is None else {"score": score}
+    if success is not None:
+        return found | {"success": success}
+    return found and found | {"implied": verdict(score)["success"], "blank": "success" in fields}

@@ -13,7 +13,7 @@ from gamerdb.errors import LogError
 from gamerdb.formats.actions import call_action, result_text
 from gamerdb.formats.fields import flag, name_of, number, pick, plain_name
 from gamerdb.formats.log import Format, Json, Log, Record
-from gamerdb.formats.native import read_head, read_step
+from gamerdb.formats.native import note_unread_time, read_head, read_step
 from gamerdb.formats.text_actions import written_actions
 from gamerdb.records import Step, Trajectory
 
@@ -59,6 +59,7 @@ def _row(record: Record, log: Log) -> _Row:
     if not fields.keys() & {"task", "goal"} and not (head.goal or log.options.task):
         log.note(f"no column names the task, so it is {_UNNAMED!r}. Choose with --task NAME or --map task=COLUMN")
         head = replace(head, task=_UNNAMED)
+    note_unread_time(fields, head, log)
     place = number(fields.get("step"), "step")
     before = seen[1] if seen else state
     return _Row(Record(None, *record[1:]), place, head, read_step(fields), before, flag(fields.get("done"), "done"))
@@ -73,8 +74,9 @@ def _read(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
             columns = columns or {key: key for key in record.value}
     if _ids_number_rows(rows, columns, log):
         rows = [row._replace(head=replace(row.head, id=None)) for row in rows]
-    groups: dict[tuple[str | None, str | None], list[_Row]] = defaultdict(list)
+    groups: dict[tuple[str | None, ...], list[_Row]] = defaultdict(list)
     tasks: dict[str | None, str | None] = {}
+    scopes: dict[str | None, str | None] = {}
     named = any(row.head.id for row in rows)
     for row in rows:
         if named and not row.head.id:
@@ -82,11 +84,17 @@ def _read(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
             continue
         # A spreadsheet often gives the task in an episode's first row alone.
         task = tasks[row.head.id] = row.head.task or tasks.get(row.head.id) or None
-        groups[row.head.id, task or (None if named else row.head.goal)].append(row)
+        scope = scopes[row.head.id] = row.head.scope or row.head.project or scopes.get(row.head.id)
+        groups[scope, row.head.id, task or (None if named else row.head.goal)].append(row)
     for group in groups.values():
         for attempt in _attempts(group):
             with log.reading(attempt[0].record):
-                yield _episode(attempt)
+                episode = _episode(attempt)
+                if log.unended_line and attempt[-1].record.line == log.unended_line:
+                    log.endings[episode.id] = "cut"
+                elif not attempt[-1].done:
+                    log.endings.setdefault(episode.id, "open")
+                yield episode
 
 
 def _ids_number_rows(rows: list[_Row], columns: dict[str, str], log: Log) -> bool:
@@ -142,7 +150,19 @@ def _episode(rows: list[_Row]) -> Trajectory:
         success=success,
         score=scores[-1] if scores else None,
         truncated=heads[-1].truncated or (rows[-1].done is False and success is False),
+        scope=next((head.scope for head in heads if head.scope), None),
+        project=next((head.project for head in heads if head.project), None),
+        time=next((head.time for head in heads if head.time is not None), None),
+        tags={name: value for head in reversed(heads) for name, value in head.tags.items()},
+        input_tokens=_total([head.input_tokens for head in heads]),
+        output_tokens=_total([head.output_tokens for head in heads]),
     )
+
+
+def _total(counts: list[int | None]) -> int | None:
+    """A count that every row repeats is the episode's. Otherwise each is its step's."""
+    given = [number for number in counts if number is not None]
+    return sum(given) if len(set(given)) > 1 else next(iter(given), None)
 
 
 def _recognises(record: Json) -> bool:

@@ -2,14 +2,15 @@
 
 import pickle
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gamerdb.errors import InputError, QueryError
 from gamerdb.graph.engine import StaleGraphError, engine_name, file_options
 from gamerdb.store import drafts
+from gamerdb.store.file import MemoryFile
 from gamerdb.store.forking import PerProcess
 from gamerdb.store.table import Table
 
@@ -46,29 +47,25 @@ class Guard:
                 raise StaleGraphError(f"Cannot open {graph}: {error}") from None
             return _table(*worker.call("cypher", timeout, query, values))
 
-    def sql(
-        self,
-        path: Path,
-        locked: Callable[[], AbstractContextManager[object]],
-        query: str,
-        parameters: Parameters,
-        timeout: float = TIMEOUT,
-    ) -> Table:
-        """Query a memory file. `locked` keeps writers out, so a slow query starts again on a copy and lets them in."""
+    def sql(self, file: MemoryFile, query: str, parameters: Parameters, timeout: float = TIMEOUT) -> Table:
+        """Query a memory file. That keeps writers out, so a slow query starts again on a copy and lets them in."""
         from gamerdb.guard.process import MEMORY_LIMIT, TooSlowError
 
         values = _checked_arguments(query, parameters, timeout)
         with self._turn(), ExitStack() as cleanup:
             worker = self._ready("duckdb")
-            with suppress(*[TooSlowError] * (timeout > _SECONDS_UNDER_LOCK)):
-                with locked():
-                    worker.call("open_memory", _SECONDS_TO_OPEN, str(path), None, MEMORY_LIMIT // 2)
+            try:
+                with file.reading():
+                    worker.call("open_memory", _SECONDS_TO_OPEN, str(file.path), None, MEMORY_LIMIT // 2, file.views)
                     result = worker.call("sql", min(timeout, _SECONDS_UNDER_LOCK), query, values)
                 return _table(*result)
+            except TooSlowError:
+                if timeout <= _SECONDS_UNDER_LOCK:
+                    raise
             worker = self._ready("duckdb")
-            folder = cleanup.enter_context(drafts.workspace(path, "copy"))
-            with locked():
-                worker.call("open_memory", _SECONDS_TO_OPEN, str(path), str(folder), MEMORY_LIMIT // 2)
+            folder = cleanup.enter_context(drafts.workspace(file.path, "copy"))
+            with file.reading():
+                worker.call("open_memory", _SECONDS_TO_OPEN, str(file.path), str(folder), MEMORY_LIMIT // 2, file.views)
             with suppress(OSError):
                 drafts.remove(folder)  # Where an open file can lose its name, the copy cannot outlive a kill.
             return _table(*worker.call("sql", timeout, query, values))

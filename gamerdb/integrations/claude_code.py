@@ -8,10 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from gamerdb.advice.prompt import render
 from gamerdb.errors import InputError
 from gamerdb.formats.claude_code import read_session
 from gamerdb.formats.fields import dig
+from gamerdb.formats.projects import project_of
 from gamerdb.integrations.link import Link
 from gamerdb.records import Advice, Item
 
@@ -23,9 +26,11 @@ _LONGEST_CONTEXT = 10_000
 _TIMEOUT = 15
 
 
-def settings(db: Path, method: str) -> Record:
+def settings(db: Path, method: str, scope: str | None = None) -> Record:
     # -P keeps the project's own modules from taking the place of gamerdb's imports.
     words = [sys.executable, "-P", "-m", "gamerdb", "hook", "--db", str(db.expanduser().resolve()), "--method", method]
+    if scope is not None:
+        words += ["--scope", scope]
     hook = {"type": "command", "command": shlex.join(words), "timeout": _TIMEOUT}
     return {"hooks": {event: [{"hooks": [hook]}] for event in (*_ADVISING_EVENTS, *_STORING_EVENTS)}}
 
@@ -39,6 +44,9 @@ def answer(event: Any, link: Link) -> Record | None:
         return None
     records = list(_transcript(Path(event["transcript_path"]).expanduser()))
     run = read_session([*records, *_unwritten(event, records)])
+    if run.project is None and isinstance(folder := event.get("cwd"), str) and folder:
+        project = project_of(folder)
+        run = replace(run, scope=project.scope, project=project.folder)
     if name in _STORING_EVENTS and run.steps:
         link.store(run)
     if name in _ADVISING_EVENTS and run.goal and (context := _untold(link, link.advice(run), _told(records))):

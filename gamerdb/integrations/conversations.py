@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from gamerdb.episode import required_text
 from gamerdb.formats.chat import read_chat
-from gamerdb.integrations.link import Link, MemoryOrPath, extends, failsafe
+from gamerdb.integrations.link import Link, MemoryOrPath, failsafe
 from gamerdb.records import Trajectory
+from gamerdb.store.identity import extends
 
 Message = dict[str, Any]
 """A message of OpenAI's chat API, or an item of its Responses API."""
@@ -64,9 +65,7 @@ class Conversations(Link):
                     self.save(conversation, conversation.messages + conversation.early_results)
 
     def set_outcome(self, episode_id: str | None, success: bool | None, *, score: float | None = None) -> None:
-        """`Memory.set_outcome`, with a fault logged. If the conversation goes on, that is a new episode."""
-        with self._lock:
-            self._recent = [known for known in self._recent if known.run.id != episode_id]
+        """`Memory.set_outcome`, with a fault logged. If the conversation goes on, it keeps the outcome."""
         with failsafe("set the outcome"):
             self.memory.set_outcome(required_text(episode_id, "episode id"), success, score=score)
 

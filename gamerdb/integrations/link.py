@@ -10,16 +10,18 @@ from gamerdb.episode import Episode
 from gamerdb.errors import GamerError
 from gamerdb.memory import Memory
 from gamerdb.records import Advice, Trajectory
+from gamerdb.store.identity import extends
 from gamerdb.text import printable
 
 MemoryOrPath = Memory | str | os.PathLike[str]
 
 _logger = logging.getLogger("gamerdb")
 _LONGEST_WAIT = 5.0
-_UNDECIDED = """
+_UNFINISHED = """
     SELECT id FROM episodes
-    WHERE task = $task AND steps = $steps AND source = 'live' AND success IS NULL AND judged IS NULL
-    ORDER BY stored_at DESC LIMIT 8
+    WHERE task = $task AND scope = $scope AND steps + inherited = $steps AND source = 'live'
+        AND (success IS NULL OR judged IS NOT NULL)
+    ORDER BY judged IS NULL DESC, stored_at DESC LIMIT 8
 """
 
 
@@ -36,15 +38,16 @@ def failsafe(job: str) -> Iterator[None]:
 class Link:
     """Opens the memory on first use, and tries again on the next if that fails."""
 
-    def __init__(self, memory: MemoryOrPath, method: str = "situated") -> None:
+    def __init__(self, memory: MemoryOrPath, method: str = "situated", scope: str | None = None) -> None:
         self._given = memory
         self._method = method
+        self._scope = scope
 
     @cached_property
     def memory(self) -> Memory:
         if isinstance(self._given, Memory):
             return self._given
-        return Memory(self._given, self._method, timeout=_LONGEST_WAIT)
+        return Memory(self._given, self._method, scope=self._scope, timeout=_LONGEST_WAIT)
 
     def advice(self, run: Trajectory) -> Advice:
         """Advice for the next step of a run."""
@@ -54,21 +57,26 @@ class Link:
 
     def store(self, run: Trajectory) -> None:
         """Store a run as far as it has come, in place of its earlier state."""
-        with failsafe("store the episode"), self._replayed(run) as episode:
-            episode.finish()
+        with failsafe("store the episode"):
+            self.memory.record(run)
 
     def earlier_states(self, run: Trajectory) -> list[str]:
-        """The ids of live episodes with no outcome that are this run without its last results, newest first."""
+        """The ids of unfinished live episodes that are this run without its last results, newest first."""
         with failsafe("look for the episode"), self._replayed(run) as episode:
             redacted = episode.trajectory
-            rows = self.memory.sql(_UNDECIDED, {"task": redacted.task, "steps": len(run.steps)})
+            rows = self.memory.sql(
+                _UNFINISHED, {"task": redacted.task, "scope": episode.scope, "steps": len(run.steps)}
+            )
             found = (each for row in rows for each in self.memory.stored_episodes(redacted.task, row["id"]))
             return [each.trajectory.id or "" for each in found if extends(redacted, each.trajectory)]
         return []
 
     @contextmanager
     def _replayed(self, run: Trajectory) -> Iterator[Episode]:
-        episode = self.memory.episode(run.task or None, run.goal, run.observation, id=run.id)
+        scope = self.memory.scope or run.scope
+        episode = self.memory.episode(
+            run.task or None, run.goal, run.observation, id=run.id, scope=scope, project=run.project
+        )
         try:
             for step in run.steps:
                 episode.step(step.action, step.observation, error=step.error, tool=step.tool, message=step.message)
@@ -82,14 +90,3 @@ def advice_for(episode: Episode | None) -> Advice:
         if episode:
             return episode.advice()
     return Advice()
-
-
-def extends(later: Trajectory, earlier: Trajectory) -> bool:
-    """Whether a run holds all that an earlier one does, so that the store puts it in that one's place."""
-    if earlier.goal not in (None, later.goal) or len(later.steps) < len(earlier.steps):
-        return False
-    return all(
-        (old.action, old.message) == (new.action, new.message)
-        and (old.observation is None or (old.observation, old.error) == (new.observation, new.error))
-        for old, new in zip(earlier.steps, later.steps, strict=False)
-    )

@@ -11,7 +11,11 @@ import duckdb
 from gamerdb.errors import InputError, StoreError
 from gamerdb.store import resources
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+TABLES = ("settings", "episodes", "steps", "notes")
+PURGE_DUE = "purge_due"
+"""A setting that says that the file's free space holds a secret. A kill before the rewrite leaves it to the next."""
+INTERNAL_SETTINGS = ("format_version", PURGE_DUE)
 WAL_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
 GRAPH_SIDE_FILES = (".wal", ".shadow", ".wal.checkpoint")
 READ = "READ_ONLY"
@@ -34,6 +38,15 @@ def sql(name: str) -> str:
 def literal(text: object) -> str:
     """A path as SQL text, for ATTACH and COPY, which take no parameters."""
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def other_tables(connection: Connection, database: str, ours: tuple[str, ...] = TABLES) -> list[str]:
+    found = connection.execute(sql("other_tables"), {"database": database, "ours": list(ours)})
+    return [name for (name,) in found.fetchall()]
 
 
 def absolute(path: Path) -> Path:

@@ -3,19 +3,20 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from gamerdb.errors import InputError
-from gamerdb.records import StoredEpisode
 from gamerdb.redaction import Redactor
-from gamerdb.store import drafts, forgetting, ingesting, reading, writing
+from gamerdb.store import drafts, ingesting, reading, rewriting, writing
 from gamerdb.store.checking import require_sound
 from gamerdb.store.engine import Connection, absolute, literal, sql, translated_errors
+from gamerdb.store.entries import Entry
 from gamerdb.store.file import MemoryFile
+from gamerdb.store.notes import read_notes
 from gamerdb.store.rows import without_observations
 
 _KINDS = {".gamerdb": "memory", ".jsonl": "log", ".ndjson": "log", ".parquet": "parquet"}
@@ -26,10 +27,19 @@ class Exported:
     path: Path
     episodes: int
     steps: int
+    notes_left_out: int = 0
+    """Only a .gamerdb file holds notes on lessons."""
 
 
 def export(
-    file: MemoryFile, out: Path, redactor: Redactor, *, tasks: list[str] | None, observations: bool, overwrite: bool
+    file: MemoryFile,
+    out: Path,
+    redactor: Redactor,
+    *,
+    tasks: list[str] | None,
+    scope: str | None,
+    observations: bool,
+    overwrite: bool,
 ) -> Exported:
     """Every kind of export starts as a new memory, so that all are redacted, keyed and counted alike."""
     kind = _KINDS.get(out.suffix.lower())
@@ -47,7 +57,12 @@ def export(
         ):
             with file.scratch("copy") as (_, copies), file.snapshot(copies) as connection:
                 require_sound(connection, file.path)
-                report = ingesting.copy(new, _episodes(connection, tasks, observations), redactor)
+                notes = read_notes(connection, scope)
+                if tasks is not None:
+                    rows = reading.rows(connection, sql("tasks"), {"task": None, "scope": scope})
+                    scopes = {row["scope"] for row in rows if row["task"] in tasks}
+                    notes = [note for note in notes if note.scope in scopes]
+                report = ingesting.copy(new, _entries(connection, tasks, scope, observations), notes, redactor)
             if kind == "memory":
                 # A pattern may be the very secret that it stands for.
                 shared = {name: value for name, value in file.settings().items() if name != "redact"}
@@ -58,10 +73,11 @@ def export(
             _require_free(out, file, overwrite)
             if kind == "memory" and out.exists():
                 with MemoryFile(out, file.timeout).turn(writing=True):
-                    forgetting.replace(out, folder / kind)
+                    rewriting.replace(out, folder / kind)
             else:
                 drafts.install(folder / kind, out)
-    return Exported(out, report.added, report.steps)
+    left_out = 0 if kind == "memory" else sum(not note.removed for note in notes)
+    return Exported(out, report.added, report.steps, left_out)
 
 
 def _require_free(out: Path, file: MemoryFile, overwrite: bool) -> None:
@@ -75,17 +91,17 @@ def _require_free(out: Path, file: MemoryFile, overwrite: bool) -> None:
         raise InputError(f"{out} exists. Choose another name, or overwrite it with --force (overwrite=True).")
 
 
-def _episodes(connection: Connection, tasks: list[str] | None, observations: bool) -> Iterator[StoredEpisode]:
-    for stored in chain.from_iterable(reading.batches(connection, tasks)):
-        yield stored if observations else replace(stored, trajectory=without_observations(stored.trajectory))
+def _entries(connection: Connection, tasks: list[str] | None, scope: str | None, observations: bool) -> Iterator[Entry]:
+    for entry in reading.all_entries(connection, tasks, scope):
+        yield entry if observations else replace(entry, run=without_observations(entry.run))
 
 
 def _write_log(memory: MemoryFile, folder: Path, *, as_parquet: bool) -> None:
     with closing(MemoryFile(memory.path, memory.timeout, folder)) as own, own.reading() as connection:
         longest = 1 << 24
         with (folder / "log").open("wb") as log:
-            for stored in _episodes(connection, None, observations=True):
-                longest = max(longest, log.write(msgspec.json.encode(stored.trajectory) + b"\n"))
+            for entry in reading.all_entries(connection):
+                longest = max(longest, log.write(msgspec.json.encode(entry.exported()) + b"\n"))
         if as_parquet:
             connection.execute(
                 f"COPY ({sql('parquet')}) TO {literal(folder / 'parquet')} "

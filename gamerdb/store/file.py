@@ -13,9 +13,9 @@ from typing import Any
 import duckdb
 
 from gamerdb.errors import BusyError, StoreError
-from gamerdb.store import drafts, engine
+from gamerdb.store import drafts, engine, format_1
 from gamerdb.store.audit import audit
-from gamerdb.store.engine import FORMAT_VERSION, READ, WAL_SUFFIXES, WRITE, Connection, sql
+from gamerdb.store.engine import FORMAT_VERSION, INTERNAL_SETTINGS, READ, WAL_SUFFIXES, WRITE, Connection, sql
 from gamerdb.store.forking import PerProcess, holding_off_forks
 from gamerdb.store.locking import locked, poll
 
@@ -35,6 +35,9 @@ class MemoryFile:
         self._connection = PerProcess(lambda: engine.connect(path, workspace=workspace))
         self._threads = PerProcess(threading.Lock)
         self._settings: tuple[object, dict[str, Any]] = None, {}
+        self._format: int | None = None
+        self.views: str | None = None
+        """While a file of format 1 is attached: the SQL that shows it in today's format."""
 
     @classmethod
     def open(cls, path: Path, *, create: bool, timeout: float) -> "MemoryFile":
@@ -73,9 +76,10 @@ class MemoryFile:
         """The settings in the file, which is not attached again until somebody else has written to it."""
         with self.turn():
             if self._settings[0] != (version := self._version()):
-                with self.attached(READ) as connection:
+                with self._attached_as("file", READ) as connection:
                     if self._settings[0] is None:
-                        audit(connection, "file", self.path, lambda: self._read_settings(connection))
+                        audit(connection, "file", self.path, lambda: self._read_format(connection))
+                    self._read_format(connection)
                     self._settings = version, self._read_settings(connection)
             return self._settings[1]
 
@@ -86,7 +90,9 @@ class MemoryFile:
         with ExitStack() as stack:
             with engine.translated_errors(self.path):
                 folder = stack.enter_context(drafts.workspace(self.path, purpose))
-            yield stack.enter_context(closing(MemoryFile(self.path, self.timeout, folder))), folder
+            own = stack.enter_context(closing(MemoryFile(self.path, self.timeout, folder)))
+            own._format = self._format
+            yield own, folder
 
     @contextmanager
     def snapshot(self, folder: Path) -> Iterator[Connection]:
@@ -100,7 +106,9 @@ class MemoryFile:
                 for suffix in WAL_SUFFIXES:
                     with suppress(FileNotFoundError):
                         shutil.copyfile(f"{self.path}{suffix}", f"{copy}{suffix}")
-                engine.attach(connection, copy, READ)
+                engine.attach(connection, copy, READ, format_1.DATABASE if self.views else "file")
+                if self.views:
+                    connection.execute(self.views)
             yield connection
 
     @property
@@ -134,19 +142,25 @@ class MemoryFile:
 
     @contextmanager
     def attached(self, mode: str) -> Iterator[Connection]:
-        """Within a `turn`."""
-        if self._is_absent():
-            raise StoreError(f"{self.path} is gone.")
-        with holding_off_forks():
+        """Within a `turn`. A file of format 1 is read as if it had today's, and is migrated before a write."""
+        with self._attached_as("file", mode if self._format == FORMAT_VERSION else READ) as connection:
+            known = self._format == FORMAT_VERSION
+            if known or (self._read_format(connection) == FORMAT_VERSION and mode == READ):
+                yield connection
+                return
+        if mode == WRITE:
+            if self._format != FORMAT_VERSION:
+                self._migrate()
+            with self._attached_as("file", WRITE) as connection:
+                yield connection
+            return
+        with self._attached_as(format_1.DATABASE, READ) as connection:
+            self.views = format_1.views(connection)
             try:
-                if not poll(lambda: self._try_attach(mode), self.timeout):
-                    raise BusyError(f"Another program keeps {self.path} open. Close it and try again.")
-                yield self.connection
-                self.connection.execute("DETACH file")
-            except BaseException:
-                # This rolls back, and a DuckDB that met a full disk refuses all further work.
-                self._disconnect()
-                raise
+                yield connection.execute(self.views)
+            finally:
+                self.views = None
+            connection.execute("DETACH file")
 
     def close(self) -> None:
         self.closed = True
@@ -157,9 +171,32 @@ class MemoryFile:
             finally:
                 threads.release()
 
-    def _try_attach(self, mode: str) -> bool:
+    @contextmanager
+    def _attached_as(self, name: str, mode: str) -> Iterator[Connection]:
+        if self._is_absent():
+            raise StoreError(f"{self.path} is gone.")
+        with holding_off_forks():
+            try:
+                if not poll(lambda: self._try_attach(name, mode), self.timeout):
+                    raise BusyError(f"Another program keeps {self.path} open. Close it and try again.")
+                yield self.connection
+                self.connection.execute(f"DETACH {name}")
+            except BaseException:
+                # This rolls back, and a DuckDB that met a full disk refuses all further work.
+                self._disconnect()
+                raise
+
+    def _migrate(self) -> None:
+        """The old file stays whole until the new one takes its name."""
+        with self.scratch("new") as (own, folder):
+            with own._attached_as(format_1.DATABASE, WRITE) as connection:
+                draft = format_1.draft(connection, folder)
+            drafts.install(draft, self.path, like=self.path.stat())
+        self._format = FORMAT_VERSION
+
+    def _try_attach(self, name: str, mode: str) -> bool:
         try:
-            engine.attach(self.connection, self.path, mode)
+            engine.attach(self.connection, self.path, mode, name)
         except duckdb.Error as error:
             if any(words in str(error) for words in _HELD_BY_ANOTHER_PROGRAM):
                 return False
@@ -194,12 +231,14 @@ class MemoryFile:
                 with self.scratch("new") as (own, folder):
                     with engine.drafting(own.connection, folder / "draft"):
                         pass
+                    # A log whose database is gone is of no use, and DuckDB would refuse the new file because of it.
+                    for suffix in WAL_SUFFIXES:
+                        Path(f"{self.path}{suffix}").unlink(missing_ok=True)
                     drafts.install(folder / "draft", self.path)
 
-    def _read_settings(self, connection: Connection) -> dict[str, Any]:
+    def _read_format(self, connection: Connection) -> int:
         try:
-            stored = dict(connection.execute("SELECT name, value FROM file.settings").fetchall())
-            version = int(stored.pop("format_version"))
+            version = int(_stored_settings(connection)["format_version"])
         except (duckdb.CatalogException, duckdb.BinderException, KeyError, ValueError, TypeError):
             raise engine.not_a_memory(self.path) from None
         if version > FORMAT_VERSION:
@@ -207,7 +246,18 @@ class MemoryFile:
                 f"{self.path} has format version {version}, and this gamerdb reads up to {FORMAT_VERSION}. "
                 "Upgrade gamerdb to open it. It was left as it is."
             )
+        if version < 1:
+            raise engine.not_a_memory(self.path)
+        self._format = version
+        return version
+
+    def _read_settings(self, connection: Connection) -> dict[str, Any]:
         try:
-            return {name: json.loads(value) for name, value in stored.items()}
+            stored = _stored_settings(connection)
+            return {name: json.loads(value) for name, value in stored.items() if name not in INTERNAL_SETTINGS}
         except (ValueError, TypeError, RecursionError) as error:
             raise StoreError(f"The settings in {self.path} are damaged: {error}") from None
+
+
+def _stored_settings(connection: Connection) -> dict[str, str]:
+    return dict(connection.execute("SELECT name, value FROM file.settings").fetchall())

@@ -1,27 +1,30 @@
 """Removing episodes, so that their bytes are in no file of the memory."""
 
-import os
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gamerdb.errors import InputError, NotFoundError
-from gamerdb.store import drafts, reading, rewriting
-from gamerdb.store.engine import GRAPH_SIDE_FILES, WAL_SUFFIXES, WRITE, Connection, sql
+from gamerdb.redaction.syntax import MARK
+from gamerdb.store import reading, rewriting, writing
+from gamerdb.store.engine import WRITE, Connection, sql
 from gamerdb.store.file import MemoryFile
 from gamerdb.text import as_text, nearest, quote
 
 
 @dataclass(frozen=True)
-class Choice:
+class Conditions:
     """The episodes that meet every condition that is given."""
 
     task: str | None
     episode: str | None
     source: str | None
     before: datetime | None
+    tags: Mapping[str, str]
+    scope: str | None
 
 
 @dataclass(frozen=True)
@@ -32,41 +35,37 @@ class Forgotten:
     """How many episodes of each task, the most first."""
 
 
-def choice(task: object, episode: object, source: object, older_than: object) -> Choice:
-    if (task, episode, source, older_than) == (None, None, None, None):
-        raise InputError("Say what to forget: a task, an episode, a source or an age.")
+def conditions(
+    task: object, episode: object, source: object, older_than: object, tags: Mapping[str, str], scope: str | None
+) -> Conditions:
     # An empty path, as an unset shell variable gives, would stand for the whole current folder.
     if source is not None and not str(source).strip():
         raise InputError("The source is empty.")
     before = None if older_than is None else _moment(older_than)
-    return Choice(as_text(task), as_text(episode), None if source is None else as_text(str(source)), before)
+    named = None if source is None else as_text(str(source))
+    return Conditions(as_text(task), as_text(episode), named, before, tags, scope)
 
 
-def preview(file: MemoryFile, choice: Choice) -> Forgotten:
+def preview(file: MemoryFile, conditions: Conditions) -> Forgotten:
     with file.reading() as connection:
-        return _choose(connection, choice)[1]
+        return _choose(connection, conditions)[1]
 
 
-def forget(file: MemoryFile, choice: Choice) -> Forgotten:
+def forget(file: MemoryFile, conditions: Conditions) -> Forgotten:
+    """A fork of a forgotten episode gets back its beginning, which its own log held too."""
     with file.scratch("new") as (own, folder), own.turn(writing=True):
         with own.attached(WRITE) as connection:
-            places, forgotten = _choose(connection, choice)
+            places, forgotten = _choose(connection, conditions)
             if not places:
                 return forgotten
-            draft = rewriting.draft(connection, folder, without=places)
-        replace(file.path, draft, like=file.path.stat())
+            orphans = writing.dependants(connection, places)
+            whole = reading.entries(connection, orphans)
+            draft = rewriting.draft(connection, folder, without=places | orphans)
+        if whole:
+            with closing(MemoryFile(draft, file.timeout)) as new, new.writing() as connection:
+                writing.share_beginnings(connection, writing.insert_whole(connection, whole))
+        rewriting.replace(file.path, draft, like=file.path.stat())
     return forgotten
-
-
-def replace(path: Path, draft: Path, like: os.stat_result | None = None) -> None:
-    """Put a draft in a memory's place, within its turn. What came of the old file goes first, in case of a kill."""
-    drafts.sweep(path)
-    # A copy is made within a turn, so a workspace that is still empty will get one of the new file.
-    for folder in [*drafts.workspaces(path, "graph"), *filter(drafts.is_used, drafts.workspaces(path, "copy"))]:
-        drafts.remove(folder)
-    for suffix in [*(f".graph{side}" for side in (".seal", "", *GRAPH_SIDE_FILES)), *WAL_SUFFIXES]:
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
-    drafts.install(draft, path, like)
 
 
 def _moment(age: object) -> datetime:
@@ -78,15 +77,30 @@ def _moment(age: object) -> datetime:
     raise InputError(f"older_than must be a datetime, or a timedelta that reaches into the past, not {age!r}.")
 
 
-def _choose(connection: Connection, choice: Choice) -> tuple[reading.Places, Forgotten]:
-    if choice.episode is not None and not reading.find(connection, choice.task, choice.episode):
-        raise NotFoundError(f"The memory has no episode {quote(choice.episode)}.")
-    sources = None if choice.source is None else _sources(connection, choice.source)
-    conditions = {"task": choice.task, "id": choice.episode, "sources": sources, "before": choice.before}
-    chosen = connection.execute(sql("choose"), conditions).fetchnumpy()
+def _choose(connection: Connection, given: Conditions) -> tuple[reading.Places, Forgotten]:
+    if given.episode is not None and not reading.find(connection, given.task, given.episode, given.scope):
+        raise NotFoundError(f"The memory has no episode {quote(given.episode)}.")
+    for name, value in given.tags.items():
+        _require_tag(connection, name, value, given.scope)
+    values = {
+        "task": given.task,
+        "id": given.episode,
+        "sources": None if given.source is None else _sources(connection, given.source),
+        "before": given.before,
+        "tags": [list(pair) for pair in given.tags.items()],
+        "scope": given.scope,
+    }
+    chosen = connection.execute(sql("choose"), values).fetchnumpy()
     tasks = sorted(Counter(chosen["task"].tolist()).items(), key=lambda item: (-item[1], item[0]))
     places = dict(zip(chosen["key"].tolist(), chosen["task_key"].tolist(), strict=True))
     return places, Forgotten(len(places), int(sum(chosen["steps"].tolist())), dict(tasks))
+
+
+def _require_tag(connection: Connection, name: str, value: str, scope: str | None) -> None:
+    known = [each for (each,) in connection.execute(sql("tag_values"), {"name": name, "scope": scope}).fetchall()]
+    if value not in known:
+        hint = " Some of its values are redacted, and cannot be told apart." if MARK in "".join(known) else ""
+        raise NotFoundError(f"The memory has no episode with the tag {quote(f'{name}={value}')}.{hint}")
 
 
 def _sources(connection: Connection, given: str) -> list[str]:

@@ -1,20 +1,24 @@
 """Storing logs: each goes in whole or not at all."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gamerdb.errors import LogError
-from gamerdb.records import StoredEpisode, Trajectory
+from msgspec.structs import replace
+
+from gamerdb.errors import InputError, LogError
+from gamerdb.records import Note
 from gamerdb.redaction import Redactor
 from gamerdb.store import reading, rewriting, writing
 from gamerdb.store.checking import require_sound
 from gamerdb.store.engine import sql, translated_errors
+from gamerdb.store.entries import Entry, entry_of
 from gamerdb.store.file import MemoryFile
-from gamerdb.store.rows import Origin, to_rows
+from gamerdb.store.notes import read_notes, write_notes
+from gamerdb.store.rows import number_copies, to_rows
+from gamerdb.text import quote
 
 if TYPE_CHECKING:
     from gamerdb.formats import Log
@@ -50,8 +54,10 @@ class IngestError(LogError):
         self.report = report
 
     def __str__(self) -> str:
-        more = len(self.report.failed) - _FAILURES_SHOWN
-        return "\n".join([*map(str, self.report.failed[:_FAILURES_SHOWN]), *[f"and {more} more"] * (more > 0)])
+        lines = [str(error) for error in self.report.failed[:_FAILURES_SHOWN]]
+        if more := len(self.report.failed) - len(lines):
+            lines.append(f"and {more} more")
+        return "\n".join(lines)
 
 
 @contextmanager
@@ -75,12 +81,11 @@ def ingest(file: MemoryFile, logs: "Iterable[Log]", redactor: Redactor) -> Inges
     with _staging(file, redactor) as stage:
         report = stage.report
         for number, log in enumerate(logs):
-            origin = Origin(log.source, number)
             try:
-                for episode in log.episodes:
-                    stage.add(episode, origin)
+                for entry in _entries(log, number):
+                    stage.add(entry)
             except LogError as error:
-                stage.drop(origin)
+                stage.drop(number)
                 report.failed.append(error)
                 continue
             report.files += log.format is not None
@@ -94,21 +99,50 @@ def ingest(file: MemoryFile, logs: "Iterable[Log]", redactor: Redactor) -> Inges
     return report
 
 
-def merge(file: MemoryFile, paths: Iterable[Path], redactor: Redactor) -> IngestReport:
-    """Store the episodes of other memories, all or none. They are keyed and redacted anew, as those of a log are."""
+def merge(file: MemoryFile, paths: Iterable[Path], redactor: Redactor, scope: str | None) -> IngestReport:
+    """Store the episodes of other memories, all or none. They are redacted anew, as those of a log are."""
     with _staging(file, redactor) as stage:
         for path in paths:
             other = MemoryFile.open(path, create=False, timeout=file.timeout)
             with closing(other), other.snapshot(stage.folder) as connection:
                 require_sound(connection, other.path)
-                stage.add_stored(chain.from_iterable(reading.batches(connection)), str(other.path))
+                entries, notes = reading.all_entries(connection), read_notes(connection)
+                if scope is not None:
+                    scopes = {row["scope"] for row in reading.rows(connection, sql("scopes"), {"scope": None})}
+                    _require_one_scope(scopes | {note.scope for note in notes}, path, scope)
+                    entries = (replace(entry, run=replace(entry.run, scope=scope)) for entry in entries)
+                    notes = [replace(note, scope=scope) for note in notes]
+                stage.add_memory(entries, notes, str(other.path))
     return stage.report
 
 
-def copy(file: MemoryFile, episodes: Iterable[StoredEpisode], redactor: Redactor) -> IngestReport:
+def copy(file: MemoryFile, entries: Iterable[Entry], notes: list[Note], redactor: Redactor) -> IngestReport:
     with _staging(file, redactor) as stage:
-        stage.add_stored(episodes, None)
+        stage.add_memory(entries, notes, None)
     return stage.report
+
+
+def _entries(log: "Log", number: int) -> Iterator[Entry]:
+    written = None
+    for episode in map(log.options.labelled, log.episodes):
+        # Asked once the file has been opened, so that it is no older than what is read.
+        written = _last_change(log.path) if written is None else written
+        yield entry_of(episode, log.source, number, log.endings.get(episode.id), written)
+
+
+def _last_change(path: Path | None) -> int:
+    with suppress(OSError):
+        if path and path.is_file():
+            return path.stat().st_mtime_ns // 1000
+    return 0
+
+
+def _require_one_scope(scopes: set[str], path: Path, scope: str) -> None:
+    if len(scopes) > 1:
+        raise InputError(
+            f"{path} has {len(scopes)} scopes, which would all become {quote(scope)}. "
+            "Merge it with no scope to keep them apart, or export one of them with --scope."
+        )
 
 
 @contextmanager
@@ -117,7 +151,9 @@ def _staging(file: MemoryFile, redactor: Redactor) -> Iterator["_Stage"]:
         stage = _Stage(own, folder, redactor)
         yield stage
         stage.commit()
-    if stage.tidying_is_due:
+    if stage.purge_is_due:
+        rewriting.purge(file)
+    elif stage.tidying_is_due:
         rewriting.tidy(file)
 
 
@@ -129,56 +165,61 @@ class _Stage:
         self._file = file
         self._redactor = redactor
         self.report = IngestReport()
-        self._episodes: list[Trajectory] = []
-        self._origins: list[Origin] = []
-        self._chunk_steps = 0
+        self._entries: list[Entry] = []
+        self._notes: list[Note] = []
+        self._copies: dict[int, dict[int, int]] = {}
+        self._rows = self._chunk_steps = 0
         self.steps = 0
-        self.tidying_is_due = False
+        self.tidying_is_due = self.purge_is_due = False
         with file.reading() as connection:
             connection.execute(sql("stage"))
 
-    def add(self, episode: Trajectory, origin: Origin) -> None:
-        self._episodes.append(episode)
-        self._origins.append(origin)
-        characters = sum([len(step.observation) for step in episode.steps if step.observation])
-        self._chunk_steps += max(len(episode.steps) + 1, characters // _CHARACTERS_PER_STEP)
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        steps = entry.run.steps
+        characters = sum([len(step.observation) for step in steps if step.observation])
+        self._chunk_steps += max(len(steps) + 1, characters // _CHARACTERS_PER_STEP)
         if self._chunk_steps >= _STEPS_PER_CHUNK:
             self._flush()
 
-    def add_stored(self, episodes: Iterable[StoredEpisode], via: str | None) -> None:
-        copies: dict[int, int] = {}
-        for stored in episodes:
-            self.add(stored.trajectory, Origin(stored.source, self.report.files, copies, stored.stored_at, via))
+    def add_memory(self, entries: Iterable[Entry], notes: list[Note], via: str | None) -> None:
+        for entry in entries:
+            self.add(replace(entry, via=via, log=self.report.files, key=None, fork=None))
+        self._notes += notes
         self.report.files += 1
 
-    def drop(self, origin: Origin) -> None:
-        while self._origins and self._origins[-1] is origin:
-            self._origins.pop()
-            self._episodes.pop()
+    def drop(self, log: int) -> None:
+        while self._entries and self._entries[-1].log == log:
+            self._entries.pop()
         with translated_errors(self._file.path):
-            for table in ("staged_episodes", "staged_steps"):
-                self._file.connection.execute(f"DELETE FROM {table} WHERE log = $1", [origin.log])
+            # Steps are stored only with their episodes.
+            self._file.connection.execute("DELETE FROM staged_episodes WHERE log = $1", [log])
 
     def commit(self) -> None:
         self._flush()
         with translated_errors(self._file.path):
             staged = self._file.connection.execute("SELECT count(*) FROM staged_episodes").fetchall()[0][0]
-        if not staged:
+        if not staged and not self._notes:
             return
         with self._file.writing() as connection:
-            added = writing.add_staged(connection)
-            self.report.added += added.new
-            self.report.updated += added.updated
-            self.report.already_there += staged - added.new - added.updated
-            self.report.steps += added.steps
+            added = writing.add_staged(connection, self._redactor)
+            if self._notes:
+                write_notes(connection, self._notes, self._redactor)
+            self.purge_is_due = rewriting.purge_is_due(connection)
             connection.execute(sql("stage"))
-        self.steps = 0
+        self.report.added += added.new
+        self.report.updated += added.updated
+        self.report.already_there += staged - added.new - added.updated
+        self.report.steps += added.steps
+        self.steps, self._copies = 0, {}
 
     def _flush(self) -> None:
-        if self._episodes:
-            rows = to_rows(self._episodes, self._origins, self._redactor)
+        if self._entries:
+            rows = to_rows(self._entries, self._redactor)
+            number_copies(rows, self._copies)
             with translated_errors(self._file.path):
-                writing.stage(self._file.connection, *rows)
-            self.tidying_is_due |= rewriting.is_due(rows[0])
+                writing.stage(self._file.connection, rows, self._rows)
+            self._rows += len(self._entries)
+            self.tidying_is_due |= rewriting.is_due(rows.episodes)
         self.steps += self._chunk_steps
-        self._episodes, self._origins, self._chunk_steps = [], [], 0
+        self._entries, self._chunk_steps = [], 0

@@ -1,11 +1,12 @@
 """Writing a memory anew, which sorts its rows by task and leaves behind the bytes of those that were removed."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from gamerdb.errors import StoreError
 from gamerdb.store import drafts, engine, reading
-from gamerdb.store.engine import WRITE, Connection, sql
+from gamerdb.store.engine import GRAPH_SIDE_FILES, PURGE_DUE, WAL_SUFFIXES, WRITE, Connection
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.rows import Columns
 
@@ -15,15 +16,40 @@ _LEAST_DISORDER = 1000
 _LARGEST_FILE = 128 << 20
 
 
-def draft(connection: Connection, folder: Path, without: reading.Places) -> Path:
+def draft(connection: Connection, folder: Path, without: reading.Places, *, purges: bool = True) -> Path:
     """Copy the file, which is attached for writing, but for some episodes."""
     # Takes in a log that another DuckDB program left, which must not outlive the file that it belongs to.
     connection.execute("CHECKPOINT file")
     with reading.choosing(connection, without), engine.drafting(connection, folder / "draft"):
         engine.copy_in_task_order(connection, "copy_rest", "file.")
-        for (table,) in connection.execute(sql("other_tables")).fetchall():
+        if purges:
+            connection.execute("DELETE FROM draft.settings WHERE name = $1", [PURGE_DUE])
+        for table in map(engine.identifier, engine.other_tables(connection, "file")):
             connection.execute(f"CREATE TABLE draft.main.{table} AS FROM file.main.{table}")
     return folder / "draft"
+
+
+def replace(path: Path, draft: Path, like: os.stat_result | None = None) -> None:
+    """Put a draft in a memory's place, within its turn. What came of the old file goes first, in case of a kill."""
+    drafts.sweep(path)
+    # A copy is made within a turn, so a workspace that is still empty will get one of the new file.
+    for folder in [*drafts.workspaces(path, "graph"), *filter(drafts.is_used, drafts.workspaces(path, "copy"))]:
+        drafts.remove(folder)
+    for suffix in [*(f".graph{side}" for side in (".seal", "", *GRAPH_SIDE_FILES)), *WAL_SUFFIXES]:
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    drafts.install(draft, path, like)
+
+
+def purge_is_due(connection: Connection) -> bool:
+    return bool(connection.execute("SELECT 1 FROM file.settings WHERE name = $1", [PURGE_DUE]).fetchall())
+
+
+def purge(file: MemoryFile) -> None:
+    """Leave behind the bytes of the rows that were replaced."""
+    with file.scratch("new") as (own, folder), own.turn(writing=True):
+        with own.attached(WRITE) as connection:
+            clean = draft(connection, folder, without={})
+        replace(file.path, clean, like=file.path.stat())
 
 
 def is_due(episodes: Columns) -> bool:
@@ -38,7 +64,7 @@ def tidy(file: MemoryFile) -> None:
             return
         with file.scratch("new") as (own, folder), own.turn(writing=True):
             with own.attached(WRITE) as connection:
-                sorted_copy = draft(connection, folder, without={})
+                sorted_copy = draft(connection, folder, without={}, purges=False)
             drafts.install(sorted_copy, file.path, like=file.path.stat())
 
 

@@ -35,7 +35,9 @@ class Table(list[dict[str, Any]]):
         names = list(dict.fromkeys(name for row in shown for name in row))
         head = "".join(f'<th style="text-align: left">{escape(printable(name))}</th>' for name in names)
         body = "".join(f"<tr>{''.join(cell(row.get(name)) for name in names)}</tr>" for row in shown)
-        total = f"The first {len(shown)} of " * (len(shown) < len(self)) + count(len(self), "row")
+        total = count(len(self), "row")
+        if len(shown) < len(self):
+            total = f"The first {len(shown)} of {total}"
         # The classes keep a notebook from reading the text between two dollar signs as mathematics.
         return (
             '<table class="tex2jax_ignore mathjax_ignore">'

@@ -1,72 +1,127 @@
 """Changing an attached memory file, inside the caller's transaction."""
 
 import json
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from duckdb import Statement
+from msgspec.structs import replace
 
-from gamerdb.records import Step, StoredEpisode, Trajectory
-from gamerdb.store import reading
-from gamerdb.store.engine import Connection, copy_in_task_order, sql
+from gamerdb.redaction import Redactor
+from gamerdb.redaction.syntax import MARK
+from gamerdb.store import forks, identity, reading
+from gamerdb.store.engine import PURGE_DUE, Connection, copy_in_task_order, sql
+from gamerdb.store.entries import Entry
+from gamerdb.store.likeness import hides
+from gamerdb.store.matching import Slot, settle
 from gamerdb.store.reading import Places
-from gamerdb.store.rows import Columns, without_observations
+from gamerdb.store.rows import Columns, Rows, lone_key, namesake_key, to_rows
 
+_STEPS_PER_BATCH = 100_000
+_EPISODES_PER_BATCH = 200
+_ONLY_STAGED = ("log", "from_memory", "written")
 _statements: dict[str, Statement] = {}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Added:
-    new: int
-    updated: int
-    steps: int
+    new: int = 0
+    updated: int = 0
+    steps: int = 0
 
 
-def append(connection: Connection, episodes: Columns, steps: Columns) -> None:
+def append(connection: Connection, rows: Rows) -> None:
     """Store one episode that is known to be new. For so few rows, parameters are quicker than a table of arrays."""
-    (key, *head) = (None if value != value else value for (value,) in _lists(episodes))
-    connection.execute(_parsed(connection, "append_episode"), [key, *head])
-    if len(steps["log"]):
-        connection.execute(_parsed(connection, "append_steps"), [key, head[1], *_lists(steps)[1:]])
+    head = {name: values.item(0) for name, values in rows.episodes.items() if name not in _ONLY_STAGED}
+    connection.execute(_parsed(connection, "append_episode"), {n: None if v != v else v for n, v in head.items()})
+    if len(rows.steps["row"]):
+        steps = {name: values.tolist() for name, values in rows.steps.items() if name != "row"}
+        owner = {"episode": head["key"], "task": head["task"], "scope": head["scope"]}
+        connection.execute(_parsed(connection, "append_steps"), steps | owner)
 
 
-def stage(connection: Connection, episodes: Columns, steps: Columns) -> None:
-    for table, columns, more in (("episodes", episodes, ", md5_number_lower(task)"), ("steps", steps, "")):
-        if len(columns["log"]):
-            connection.register("incoming", columns)
-            connection.execute(f"INSERT INTO staged_{table} SELECT *{more} FROM incoming")
-    connection.unregister("incoming")
+def stage(connection: Connection, rows: Rows, first_row: int) -> None:
+    numbers = np.arange(len(rows.places)) + first_row
+    _insert(connection, "staged_episodes", "incoming_episodes", rows.episodes | {"row": numbers})
+    _insert(connection, "staged_steps", "incoming_steps", rows.steps | {"row": rows.steps["row"] + first_row})
 
 
-def add(connection: Connection, episodes: Columns, steps: Columns) -> None:
-    """Store one episode, by the rules of `add_staged`, and at a cost that does not grow with the memory."""
-    key = int(episodes["key"][0])
-    namesakes = reading.find(connection, episodes["task"][0], episodes["id"][0])
-    if key in namesakes:
-        return
-    append(connection, episodes, steps)
-    if namesakes:
-        _drop_earlier_states(connection, dict.fromkeys([key, *namesakes], next(iter(namesakes.values()))))
-
-
-def add_staged(connection: Connection) -> Added:
-    """Store the staged episodes that the file lacks, and drop whatever is an earlier state of another episode."""
+def add_staged(connection: Connection, redactor: Redactor) -> Added:
+    """Store the staged episodes. Those that can be of no other record's run never leave DuckDB."""
+    added = Added(steps=-_stored_steps(connection))
+    connection.execute(sql("fresh"))
+    changed: list[int] = []
+    options = {"size": _STEPS_PER_BATCH, "renamed": _renamed_tasks(connection, redactor)}
+    for numbers, stored in connection.execute(sql("candidates"), options).fetchall():
+        places = {key: task for key, task, _ in stored}
+        held = {key: logs for key, _, logs in stored}
+        slots = settle(reading.staged(connection, numbers), reading.entries(connection, places), held, redactor)
+        changed += apply(connection, slots, places)
+        added.new += sum(slot.stored is None for slot in slots)
+        added.updated += sum(map(_is_updated, slots))
+        with reading.choosing(connection, dict.fromkeys(numbers, 0)):
+            connection.execute("DELETE FROM fresh WHERE row IN (SELECT key FROM chosen)")
     copy_in_task_order(connection, "add", "staged_")
-    namesakes, replaced = _drop_earlier_states(connection, dict(connection.execute(sql("namesakes")).fetchall()))
-    fresh = set(connection.execute("SELECT key FROM fresh").fetchnumpy()["key"].tolist())
-    by_key = {episode.key: episode.trajectory for episode in namesakes}
-    successors = {new: old for old, new in replaced.items() if old not in fresh and new in fresh}
-    updated = sum(not _same_but_for_time(by_key[old], by_key[new]) for new, old in successors.items())
-    steps = connection.execute("SELECT sum(steps) FROM file.episodes SEMI JOIN fresh USING (key)").fetchall()[0][0]
-    steps_before = sum(len(by_key[old].steps) for old in successors.values())
-    return Added(len(fresh - replaced.keys()) - len(successors), updated, (steps or 0) - steps_before)
+    fresh = connection.execute("SELECT key, first_mark > 0 AS marked FROM staged_episodes SEMI JOIN fresh USING (row)")
+    columns = fresh.fetchnumpy()
+    share_beginnings(connection, [*changed, *columns["key"][np.ma.filled(columns["marked"], False)].tolist()])
+    added.new += len(columns["key"])
+    added.steps += _stored_steps(connection)
+    return added
 
 
-def delete(connection: Connection, places: Places) -> None:
-    with reading.choosing(connection, places):
-        connection.execute(sql("delete"))
+def apply(connection: Connection, slots: Sequence[Slot], places: Places) -> list[int]:
+    """Bring the file to the state of the slots. Returns the keys of the episodes that may share a beginning."""
+    heads, rewritten, removed = [], [], {}
+    for slot, entry in zip(slots, _keyed(slots), strict=True):
+        old = slot.stored
+        if old and _same_step_rows(entry, old):
+            if entry != old:
+                heads.append(entry)
+            continue
+        rewritten.append(entry)
+        if old and old.key is not None:
+            removed[old.key] = places[old.key]
+    if any(slot.stored and _hides_more(slot.entry, slot.stored) for slot in slots):
+        store_settings(connection, {PURGE_DUE: True})
+    replace_heads(connection, heads, places)
+    orphans = dependants(connection, removed)
+    rewritten += reading.entries(connection, orphans)
+    _delete(connection, removed | orphans)
+    return insert_whole(connection, rewritten)
+
+
+def insert_whole(connection: Connection, entries: Sequence[Entry]) -> list[int]:
+    """Store entries with all their steps. Returns the keys of those that may share a beginning."""
+    _store(connection, [replace(entry, fork=None) for entry in entries])
+    return [entry.key or 0 for entry in entries if any(step.id for step in entry.run.steps)]
+
+
+def replace_heads(connection: Connection, entries: Sequence[Entry], places: Places) -> None:
+    """Store anew episodes whose rows in `steps` stay as they are."""
+    _delete(connection, {entry.key or 0: places[entry.key or 0] for entry in entries}, steps=False)
+    _store(connection, entries, steps=False)
+
+
+def dependants(connection: Connection, places: Places) -> Places:
+    """The episodes that would lose their beginnings with these."""
+    return forks.descendants(connection.execute(sql("parents")).fetchall(), places) if places else {}
+
+
+def share_beginnings(connection: Connection, keys: Sequence[int]) -> None:
+    """Leave one copy of every beginning that these episodes share with others."""
+    if not keys:
+        return
+    links = [link for name in ("relatives", "parents") for link in connection.execute(sql(name)).fetchall()]
+    for places in _grouped(forks.families(links, keys)):
+        family = reading.entries(connection, places)
+        found = forks.forks_in(family)
+        changed = [replace(entry, fork=found.get(entry.key)) for entry in family if entry.fork != found.get(entry.key)]
+        _delete(connection, {entry.key or 0: places[entry.key or 0] for entry in changed})
+        _store(connection, changed)
 
 
 def store_settings(connection: Connection, values: Mapping[str, Any]) -> None:
@@ -75,66 +130,108 @@ def store_settings(connection: Connection, values: Mapping[str, Any]) -> None:
         connection.execute("INSERT INTO file.settings VALUES ($1, $2)", [name, json.dumps(value)])
 
 
-def _lists(columns: Columns) -> list[list[Any]]:
-    return [values.tolist() for name, values in columns.items() if name != "log"]
+def _grouped(families: Iterable[Places]) -> Iterable[Places]:
+    group: Places = {}
+    for family in families:
+        group |= family
+        if len(group) >= _EPISODES_PER_BATCH:
+            yield group
+            group = {}
+    if group:
+        yield group
+
+
+def _keyed(slots: Sequence[Slot]) -> list[Entry]:
+    """The entries with their keys, which follow from the runs and not from the order in which they came."""
+    lone = [lone_key(slot.entry.run) for slot in slots]
+    namesakes = Counter(lone)
+    taken: set[int | None] = set()
+    entries = []
+    for slot, key in zip(slots, lone, strict=True):
+        entry, number = slot.entry, 0
+        if slot.stored and entry.legacy and _same_step_rows(entry, slot.stored):
+            key = entry.key or key
+        elif namesakes[key] > 1:
+            while (key := namesake_key(entry.run, identity.logged(entry.run), number)) in taken:
+                number += 1
+        taken.add(key)
+        entries.append(entry if key == entry.key else replace(entry, key=key))
+    return entries
+
+
+def _same_step_rows(entry: Entry, stored: Entry) -> bool:
+    new, old = entry.run, stored.run
+    return (entry.key, new.task, new.scope, new.steps) == (stored.key, old.task, old.scope, old.steps)
+
+
+def _is_updated(slot: Slot) -> bool:
+    if slot.stored is None or slot.entry is slot.stored:
+        return False
+    return replace(slot.entry.run, judged=None, logged=None) != replace(slot.stored.run, judged=None, logged=None)
+
+
+def _hides_more(entry: Entry, stored: Entry) -> bool:
+    """Whether the file's free space would keep a secret that the episode no longer shows."""
+    if entry is stored:
+        return False
+    if stored.legacy:
+        return (MARK in repr(entry.run) and entry.run.steps != stored.run.steps) or _hides_in_head(entry, stored)
+    texts = ("action", "observation", "message")
+    steps = zip(entry.run.steps, stored.run.steps, strict=False)
+    in_steps = (hides(getattr(new, name), getattr(old, name)) for new, old in steps if new != old for name in texts)
+    return _hides_in_head(entry, stored) or any(in_steps)
+
+
+def _hides_in_head(entry: Entry, stored: Entry) -> bool:
+    new, old = entry.run, stored.run
+    pairs = [(getattr(new, name), getattr(old, name)) for name in ("task", "id", "goal", "observation")]
+    return any(hides(*pair) for pair in [*pairs, *((new.tags.get(name), old.tags[name]) for name in old.tags)])
+
+
+def _renamed_tasks(connection: Connection, redactor: Redactor) -> list[str]:
+    staged = connection.execute(sql("redacted_tasks"))
+    if not (hidden := {task for (task,) in staged.fetchall()}):
+        return []
+    tasks = [task for (task,) in connection.execute("SELECT DISTINCT task FROM file.episodes").fetchall()]
+    return [task for task, now in zip(tasks, redactor.texts(tasks), strict=True) if now != task and now in hidden]
+
+
+def _stored_steps(connection: Connection) -> int:
+    return int(connection.execute("SELECT count(*) FROM file.steps").fetchall()[0][0])
+
+
+def _store(connection: Connection, entries: Sequence[Entry], *, steps: bool = True) -> None:
+    if not entries:
+        return
+    rows = to_rows(entries, None)
+    if not steps:
+        rows = rows._replace(steps={name: values[:0] for name, values in rows.steps.items()})
+    if len(entries) == 1:
+        append(connection, rows)
+        return
+    episodes = {name: values for name, values in rows.episodes.items() if name not in _ONLY_STAGED}
+    _insert(connection, "file.episodes", "incoming_episodes", episodes, "ORDER BY task_key, key")
+    owners = rows.steps.pop("row")
+    columns = {"episode": episodes["key"][owners], "task": episodes["task"][owners], "scope": episodes["scope"][owners]}
+    _insert(connection, "file.steps", "incoming_own_steps", rows.steps | columns)
+
+
+def _insert(connection: Connection, table: str, query: str, columns: Columns, order: str = "") -> None:
+    if len(columns["id"]):
+        connection.register("incoming", columns)
+        connection.execute(f"INSERT INTO {table} BY NAME {sql(query)} {order}")
+        connection.unregister("incoming")
+
+
+def _delete(connection: Connection, places: Places, *, steps: bool = True) -> None:
+    if places:
+        with reading.choosing(connection, places):
+            if steps:
+                connection.execute(sql("delete_steps"))
+            connection.execute(sql("delete_episodes"))
 
 
 def _parsed(connection: Connection, name: str) -> Statement:
     if name not in _statements:
         (_statements[name],) = connection.extract_statements(sql(name))
     return _statements[name]
-
-
-def _drop_earlier_states(connection: Connection, places: Places) -> tuple[list[StoredEpisode], dict[int, int]]:
-    namesakes = reading.episodes(connection, places) if places else []
-    if replaced := _replacements(namesakes):
-        delete(connection, {key: places[key] for key in replaced})
-    return namesakes, replaced
-
-
-def _replacements(namesakes: list[StoredEpisode]) -> dict[int, int]:
-    """For each episode that is an earlier state of another, that other's key. The order of arrival plays no part."""
-    lengths = defaultdict(set)
-    for episode in namesakes:
-        lengths[episode.trajectory.task, episode.trajectory.id].add(len(episode.trajectory.steps))
-    # Looking up by the first actions keeps a log that gives every episode one id from taking quadratic time.
-    kept: dict[object, list[StoredEpisode]] = defaultdict(list)
-    replaced = {}
-    for episode in sorted(namesakes, key=_completeness, reverse=True):
-        run = episode.trajectory
-        actions = tuple(step.action for step in run.steps)
-        candidates = kept[run.task, run.id, actions]
-        if later := next((other for other in candidates if _continues(other.trajectory, run)), None):
-            replaced[episode.key] = later.key
-            continue
-        for length in lengths[run.task, run.id]:
-            if length <= len(actions):
-                kept[run.task, run.id, actions[:length]].append(episode)
-    return replaced
-
-
-def _completeness(episode: StoredEpisode) -> tuple[float, ...]:
-    run = episode.trajectory
-    answered = sum(step.observation is not None for step in run.steps) + (run.observation is not None)
-    return len(run.steps), answered, run.judged or 0, run.success is not None, run.score is not None, episode.key
-
-
-def _continues(later: Trajectory, earlier: Trajectory) -> bool:
-    if earlier.goal not in (None, later.goal) or not all(map(_completes, later.steps, earlier.steps)):
-        return False
-    undecided = earlier.success is None and earlier.judged is None
-    if len(later.steps) > len(earlier.steps):
-        return undecided or (earlier.truncated and not earlier.success)
-    if later.judged is not None or (undecided and earlier.score in (None, later.score)):
-        return True
-    # An export without observations is no second attempt.
-    return earlier == without_observations(later)
-
-
-def _completes(later: Step, earlier: Step) -> bool:
-    awaited_result = earlier.observation is None and later.observation is not None
-    return later == earlier or (awaited_result and later.action == earlier.action)
-
-
-def _same_but_for_time(one: Trajectory, other: Trajectory) -> bool:
-    return (one.steps, one.success, one.score) == (other.steps, other.success, other.score)

@@ -1,2 +1,2 @@
 -- Changes when the episodes of the other tasks do.
-SELECT count(*), bit_xor(key) FROM file.episodes WHERE task_key <> md5_number_lower($task::VARCHAR)
+SELECT count(*), bit_xor(stamp) FROM file.episodes WHERE task_key <> md5_number_lower($task::VARCHAR)

@@ -1,5 +1,6 @@
--- Episodes that share a task and an id with a fresh one, so that one could be an earlier state of another.
-SELECT unnest(list(key)), task_key
-FROM file.episodes SEMI JOIN (SELECT task_key, id FROM staged_episodes SEMI JOIN fresh USING (key)) USING (task_key, id)
-GROUP BY task_key, id
-HAVING count(*) > 1
+-- The episodes that a live record with this task and id could be of. Live runs that began at other times are not.
+SELECT key, task_key
+FROM file.episodes
+WHERE task_key = md5_number_lower($task::VARCHAR) AND id = $id
+    AND (ran_at = stored_at OR source <> 'live' OR $time::BIGINT IS NULL OR ran_at = make_timestamp($time::BIGINT)
+        OR steps + inherited < $longer_than AND (success IS NULL OR judged IS NOT NULL))

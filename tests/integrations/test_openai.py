@@ -182,14 +182,14 @@ def test_messages_can_be_any_iterable_and_hold_images(db, server):
     assert (sent, advice["content"][: len(ADVICE_HEADER)]) == (opening, ADVICE_HEADER)
 
 
-def test_a_verdict_ends_the_episode_of_a_conversation_that_goes_on(db, server):
+def test_a_conversation_that_goes_on_after_its_verdict_stays_one_episode(db, server):
     recorder = Recorder(db)
     client = recorder.wrap(server.client())
     history = converse([client])
     recorder.set_outcome(recorder.episode_id, False)
     client.chat.completions.create(model="1", messages=history)
     recorder.set_outcome(recorder.episode_id, True)
-    assert sorted((len(run.steps), run.success) for run in live_episodes(db)) == [(2, False), (3, True)]
+    assert sorted((len(run.steps), run.success) for run in live_episodes(db)) == [(3, True)]
 
 
 def test_a_trimmed_history_is_still_one_episode(db, server):

@@ -1,0 +1,79 @@
+"""Telling whether two texts or steps can be one, read in two ways."""
+
+import re
+from collections.abc import Sequence
+
+from gamerdb.records import Step
+from gamerdb.redaction.syntax import MARK
+
+_RANDOM = re.compile(r"(?=[A-Za-z]{0,11}[0-9])[0-9A-Za-z]{12}|[0-9A-Za-z]{22}")
+_COPY_NUMBER = re.compile(r"(?:~[0-9]+)+\Z")
+_WORD = re.compile(r"\w+")
+_STEPS_SKIPPED = 200
+
+
+def alike(one: str | None, other: str | None) -> bool:
+    """Whether two texts are equal but for redaction."""
+    return one == other or hides(one, other) or hides(other, one)
+
+
+def hides(redacted: str | None, text: str | None) -> bool:
+    """Whether the first text is the second with more of it redacted."""
+    if redacted is None or text is None or MARK not in redacted or redacted == text:
+        return False
+    first, *middle, last = redacted.split(MARK)
+    position, end = len(first), len(text) - len(last)
+    if position > end or not (text.startswith(first) and text.endswith(last)):
+        return False
+    for part in middle:
+        if (position := text.find(part, position, end)) < 0:
+            return False
+        position += len(part)
+    return True
+
+
+def most_redacted(one: str | None, other: str | None) -> str | None:
+    """The first text, unless it is missing or the second hides more of it."""
+    return other if one is None or hides(other, one) else one
+
+
+def is_unique(name: str | None) -> bool:
+    """Whether a name looks drawn at random, as a UUID does, and not counted, as `run-1` and `call_0` do."""
+    return bool(name and _RANDOM.search(name))
+
+
+def stem(name: str | None) -> str:
+    """An id without the number that tells equal attempts of one log apart."""
+    return _COPY_NUMBER.sub("", name or "")
+
+
+def respelt(new: Step, old: Step) -> bool:
+    """Whether two readers could have made these of one step, with their own error flags, tools and spellings."""
+    if not alike(new.message, old.message):
+        return False
+    if new.observation is None or old.observation is None:
+        return alike(new.action, old.action)
+    if not alike(new.observation, old.observation) or new.reward != old.reward:
+        return False
+    if alike(new.action, old.action):
+        return True
+    one, other = _arguments(new.action), _arguments(old.action)
+    return bool(one and other) and (one <= other or other <= one)
+
+
+def covered_steps(new: Sequence[Step], old: Sequence[Step]) -> int:
+    """How many of the new steps are among the old ones, in order, by their action or by their result."""
+    found = position = 0
+    for step in new:
+        for place in range(position, min(position + _STEPS_SKIPPED, len(old))):
+            other = old[place]
+            same_call = alike(step.action, other.action) and alike(step.message, other.message)
+            if same_call or (step.observation and alike(step.observation, other.observation)):
+                found, position = found + 1, place + 1
+                break
+    return found
+
+
+def _arguments(action: str) -> set[str]:
+    """The words of an action, without the name of a call's tool."""
+    return set(_WORD.findall(action.partition("(")[2] or action))

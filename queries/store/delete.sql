@@ -1,2 +1,0 @@
-DELETE FROM file.steps WHERE episode IN (SELECT key FROM chosen) AND task_key IN (SELECT task_key FROM chosen);
-DELETE FROM file.episodes WHERE key IN (SELECT key FROM chosen) AND task_key IN (SELECT task_key FROM chosen);

@@ -1,0 +1,1 @@
+DELETE FROM file.notes WHERE scope = $1 AND id = $2

@@ -1,0 +1,1 @@
+SELECT * REPLACE (nullif(mark, 0) AS mark) FROM incoming
