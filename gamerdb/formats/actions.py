@@ -5,25 +5,34 @@ import shlex
 from collections.abc import Mapping
 
 from gamerdb.formats.errors import failed
+from gamerdb.formats.fields import dig
 from gamerdb.formats.shell import SHELLS, begins_command, command_tool, script_in, words
 from gamerdb.records import ADVICE_HEADER, Step
 from gamerdb.text import as_json, as_text, from_json, storable
 
 _COMMAND_ARGUMENTS = ("command", "cmd", "keystrokes", "commands")
-_LEADING_ARGUMENTS = ("command", "file_path", "path")  # So that a shortened edit still names its file.
+_FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "directory")
+_LEADING_ARGUMENTS = ("command", "file_path", "filePath", "path")  # So that a shortened edit still names its file.
 _SHELL_NARRATION = words(
     "description duration explanation justification max_output_length max_output_tokens summary timeout timeout_ms "
-    "type yield_time_ms"
+    "type yield_time_ms initial_wait requires_approval shellId"
 )
-_NARRATION = frozenset({"thought", "thoughts", "security_risk"})
+_NARRATION = frozenset({"thought", "thoughts", "security_risk", "task_progress"})
 _NARRATION_BY_TOOL = {
     "agent": {"description"},
+    "attempt_completion": {"result"},
+    "report_intent": {"intent"},
     "task": {"description"},
     "todowrite": {"todos"},
     "transfer_to_human_agents": {"summary"},
     "update_plan": {"plan", "explanation"},
 }
 
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
+_MEDIA_BLOCKS = words(
+    "audio computer_screenshot file-data image image-data image-url image_url input_audio input_file input_image media"
+)
+_INLINE_IMAGE = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=]{100,}")
 _FIRST_WORD = re.compile(r"[^\s({\[]+")
 _EDITOR_COMMAND = re.compile(r'[^\s(]*edit[^\s(]*\(command="(\w+)"', re.IGNORECASE)
 _ADVICE = re.compile(re.escape(ADVICE_HEADER) + r'(?:\r?\n(?:- ".*|\d+\. ".*|\(the first .*|.*:(?=\r?\n(?:-|1\.) ")))*')
@@ -54,8 +63,8 @@ def call_action(name: str, arguments: object = None) -> str:
     if name.lower() in SHELLS and (key := next((key for key in _COMMAND_ARGUMENTS if kept.get(key)), None)):
         parts.append(_command(kept.pop(key), key))
         kept = {key: value for key, value in kept.items() if value and key not in _SHELL_NARRATION}
-        if folder := kept.pop("workdir", None) or kept.pop("working_directory", None):
-            parts[0] = f"cd {folder} && {parts[0]}"
+        if folder := next((key for key in _FOLDER_ARGUMENTS if key in kept), None):
+            parts[0] = f"cd {kept.pop(folder)} && {parts[0]}"
     order = sorted(kept, key=lambda key: (key not in _LEADING_ARGUMENTS, key))
     parts += [f"{key}={as_json(_whole_numbers(kept[key]))}" for key in order]
     return storable(f"{name}({', '.join(parts)})")
@@ -74,17 +83,21 @@ def call_step(
 def result_text(content: object) -> str | None:
     """A result or a message's content as text, without gamerdb's own advice. Of blocks, only the text is kept."""
     blocks = [content] if isinstance(content, dict) else content
-    if isinstance(blocks, list) and blocks and all(map(_is_block, blocks)):
-        content = "\n".join(as_text(block.get("text", f"[{block['type']}]")) or "" for block in blocks)
+    if isinstance(blocks, list) and any(map(_is_block, blocks)) and all(dig(block, "type") for block in blocks):
+        content = "\n".join(map(_block_text, blocks))
     text = as_text(content)
+    if text and ";base64," in text:
+        text = _INLINE_IMAGE.sub("[image]", text)
     return _ADVICE.sub("", text).strip() if text and ADVICE_HEADER in text else text
 
 
 def _is_block(block: object) -> bool:
-    kind = block.get("type") if isinstance(block, dict) else None
-    if kind in ("text", "input_text", "output_text"):
-        return isinstance(block, dict) and "text" in block
-    return kind in ("image", "image_url", "input_image", "input_audio", "input_file")
+    kind = str(dig(block, "type"))
+    return dig(block, "text") is not None if kind in _TEXT_BLOCKS else kind in _MEDIA_BLOCKS
+
+
+def _block_text(block: Mapping[str, object]) -> str:
+    return as_text(block.get("text", f"[{block['type']}]") if _is_block(block) else block) or ""
 
 
 def _command(command: object, key: str) -> str:

@@ -5,69 +5,107 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from gamerdb.formats.chat import read_events
-from gamerdb.formats.fields import first, name_of
+from gamerdb.formats.events import Call, Event, Result, Said, Unread
+from gamerdb.formats.fields import dig, first, name_of
 from gamerdb.formats.log import Format, Json, Log, Record
-from gamerdb.formats.messages import Call, Event, Result, Said, events
+from gamerdb.formats.messages import events
+from gamerdb.formats.sessions import END_OF_TURN, Node, Tree, episodes_of
 from gamerdb.formats.text_actions import tagged
 from gamerdb.records import Trajectory
 
 _INSERTED = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
 _NOT_THE_USER = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
+_SYNTHETIC = "<synthetic>"
 
 
 def read_session(records: Iterable[Json]) -> Trajectory:
-    """A session as an episode, with its sub-agents' calls. More records only ever extend its steps."""
-    session = _Session()
-    for record in filter(_is_turn, records):
-        session.add(record)
-    return session.episode()
+    """A session as an episode, with its sub-agents' calls. More records only extend its steps, unless they rewind."""
+    transcript = _Transcript()
+    for record in records:
+        transcript.add(record)
+    return transcript.episode()
 
 
-class _Session:
+class _Transcript(Tree):
     def __init__(self) -> None:
-        self.id: str | None = None
-        self._name: str | None = None
+        super().__init__("claude-code")
+        self.session_id: str | None = None
         self._delegated = False
-        self._events: list[Event] = []
-        self._seen: set[object] = set()
+        self._summary: str | None = None
+        self._seen: set[str | None] = set()
 
     def add(self, record: Json) -> None:
-        aside = bool(record.get("isSidechain") or record.get("parent_tool_use_id"))
-        if self.id is None:
-            self.id, self._delegated = _session_id(record), aside
-            self._name = "/".join(filter(None, [self.id, name_of(record.get("agentId")) if aside else None]))
-        if record.get("uuid") and record["uuid"] in self._seen:
+        self.cwd = self.cwd or record.get("cwd")
+        if record.get("type") == "result":  # It ends a stream's turn. The lines before it have only a first count.
+            self.facts.settle(record.get("usage"))
+            self.grow(Node(None, None, False, False), [END_OF_TURN])
+        name, is_turn = name_of(record.get("uuid")), _is_turn(record)
+        if name in self._seen or not (name or is_turn):
             return
-        self._seen.add(record.get("uuid"))
+        if name:
+            self._seen.add(name)
+        aside = bool(record.get("isSidechain") or record.get("parent_tool_use_id"))
+        if is_turn and self.session_id is None:
+            self.session_id, self._delegated = _session_id(record), aside
+            agent = name_of(record.get("agentId")) if aside else None
+            self.id = "/".join(filter(None, [self.session_id, agent])) or None
+        is_main = is_turn and aside == self._delegated
+        happened = list(self._read(record, is_main)) if is_turn else []
+        typed = "parentUuid" in record and any(map(_is_prompt, happened))
+        self.grow(Node(name, name_of(first(record, "parentUuid", "logicalParentUuid")), is_main, typed), happened)
+
+    def route(self) -> list[Event]:
+        kept: list[Event] = []
+        for event in super().route():
+            if not isinstance(event, Said):
+                kept.append(event)
+            elif event.role == "user":
+                _hear(event.text, kept)
+            elif kept or self._summary is None:  # A fork after compaction opens with the last words before it.
+                kept.append(event)
+        return kept
+
+    def episode(self, log: Log | None = None) -> Trajectory:
+        episode = super().episode(log)
+        return replace(episode, goal=episode.goal or self._summary)
+
+    def _read(self, record: Json, is_main: bool) -> Iterator[Event]:
         message = record["message"]
+        model = message.get("model")
+        # Each block of a reply has a line of its own, which repeats the reply's usage.
+        reply = None if model == _SYNTHETIC else message
+        self.facts.add(record.get("timestamp"), dig(reply, "model"), dig(reply, "usage"), message.get("id"))
         for event in events({"role": record["type"], "content": message.get("content")}):
             if isinstance(event, Result):
                 # Claude Code flags every failure, so what it wrote without a flag went well.
-                self._events.append(event._replace(error=bool(event.error)) if "uuid" in record else event)
-            elif isinstance(event, Call) and event.id not in self._seen:
-                self._seen.add(event.id)
-                self._events.append(event)
-            elif isinstance(event, Said) and aside == self._delegated and not _is_generated(record):
-                self._say(event, message.get("stop_reason") == "end_turn")
+                error = bool(event.error) if "uuid" in record else event.error
+                yield event._replace(error=error, ran=record.get("toolDenialKind") != "user-rejected")
+            elif isinstance(event, Unread) or (isinstance(event, Call) and event.id not in self._seen):
+                if isinstance(event, Call) and event.id:
+                    self._seen.add(event.id)
+                yield event
+            elif isinstance(event, Said) and record.get("isCompactSummary"):
+                self._summary = self._summary or _INSERTED.sub("", event.text)
+            elif isinstance(event, Said) and is_main and not record.get("isMeta") and model != _SYNTHETIC:
+                text = event.text if event.role == "assistant" else _INSERTED.sub("", event.text).strip()
+                yield Said(event.role, text, message.get("stop_reason") == "end_turn", name_of(record.get("uuid")))
 
-    def episode(self) -> Trajectory:
-        chat = read_events(self._events, "talk", growing=True)
-        return replace(chat, id=self._name or None, task="" if chat.goal else f"claude-code/{self._name}")
 
-    def _say(self, said: Said, ends_turn: bool) -> None:
-        if said.role == "assistant":
-            self._events.append(said._replace(final=ends_turn))
-            return
-        text = _INSERTED.sub("", said.text).strip()
-        last = self._events[-1] if self._events else None
-        if text.startswith("<local-command-std") and isinstance(last, Said) and last.text.startswith("/"):
-            self._events.pop()  # A command such as /clear, which the model never answered.
-        elif text.startswith("<command-"):
-            words = tagged("command-name", text) + tagged("command-args", text)
-            self._events.append(Said("user", " ".join(words).strip()))
-        elif text and not text.startswith(_NOT_THE_USER):
-            self._events.append(Said("user", text))
+def _is_prompt(event: Event) -> bool:
+    if not isinstance(event, Said) or event.role != "user" or not event.text:
+        return False
+    return not event.text.startswith((*_NOT_THE_USER, "<command-name>/clear"))
+
+
+def _hear(text: str, happened: list[Event]) -> None:
+    last = happened[-1] if happened else None
+    if text.startswith("<local-command-std") and isinstance(last, Said) and last.text.startswith("/"):
+        happened.pop()  # A command such as /clear, which the model never answered.
+    elif text.startswith("<command-"):
+        words = tagged("command-name", text) + tagged("command-args", text)
+        happened.append(Said("user", " ".join(words).strip()))
+    elif text and not text.startswith(_NOT_THE_USER):
+        happened.append(Said("user", text))
 
 
 def _session_id(record: Json) -> str | None:
@@ -78,26 +116,23 @@ def _is_turn(record: Json) -> bool:
     return record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict)
 
 
-def _is_generated(record: Json) -> bool:
-    return bool(
-        record.get("isMeta") or record.get("isCompactSummary") or record["message"].get("model") == "<synthetic>"
-    )
-
-
 def _read(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
-    sessions = [_Session()]
+    transcripts = [_Transcript()]
     for record in records:
         with log.reading(record):
-            if _is_turn(turn := record.value):
-                # A resumed session changes its id too, but stays linked to what came before.
-                if sessions[-1].id not in (None, _session_id(turn)) and not turn.get("parentUuid"):
-                    sessions.append(_Session())
-                sessions[-1].add(turn)
-    return (episode for session in sessions if (episode := session.episode()).steps)
+            value = record.value
+            # A resumed session changes its id too, but stays linked to what came before.
+            begins = (_is_turn(value) or value.get("subtype") == "init") and not value.get("parentUuid")
+            if begins and transcripts[-1].session_id not in (None, _session_id(value)):
+                transcripts.append(_Transcript())
+            transcripts[-1].add(value)
+    return episodes_of(transcripts, log)
 
 
 def _recognises(record: Json) -> bool:
-    return bool(_is_turn(record) and _session_id(record)) or "leafUuid" in record or "isSnapshotUpdate" in record
+    if _is_turn(record):
+        return bool(_session_id(record))
+    return {"isSidechain", "parentUuid"} <= record.keys() or "leafUuid" in record or "isSnapshotUpdate" in record
 
 
 CLAUDE_CODE = Format("claude-code", _recognises, read_all=_read)

@@ -1,4 +1,4 @@
-"""From a file to its records, whatever holds them: JSON, JSON Lines, CSV, Parquet or Inspect's zip."""
+"""From a file to its records, whatever holds them: JSON, JSON Lines, CSV, Parquet, a zip or a database."""
 
 import csv
 import glob
@@ -19,6 +19,7 @@ import msgspec
 from gamerdb.errors import LogError
 from gamerdb.formats.fields import COLUMNS, pick, plain_name
 from gamerdb.formats.log import TOO_DEEP, Log, NotALogError, Record
+from gamerdb.formats.readers import aider, opencode
 from gamerdb.formats.sources import RECORD_LIMIT, too_large_unpacked, unpacked_limit
 
 _HEAD = 2**16
@@ -26,6 +27,8 @@ _HEADER_WITHIN = 20
 _LINES_PER_REPORT = 1000
 _JSON_START = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\[\]]|$))')
 _LOG_KEY = re.compile(r'"(?:steps|messages|traj|trajectory|turn_history|simulations|conversations|role|spans)"\s*:')
+_ARGUMENTS = (*COLUMNS["arguments"], "kwargs")
+_STRUCT_ARGUMENTS = re.compile(rf'"(?:{"|".join(_ARGUMENTS)})":\{{')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NOT_SPACE = re.compile(r"\S")
 _NOT_UNICODE = "the text is not UTF-8. Save it as UTF-8, or name its encoding, as in --encoding cp1252"
@@ -43,6 +46,8 @@ def read_records(path: Path, log: Log, advance: Callable[[int], None] = lambda _
             yield from _parquet(path, log)
         elif head.startswith(b"PK\x03\x04"):
             yield from _inspect_archive(path)
+        elif head.startswith(b"SQLite format 3\0"):
+            yield from opencode.database_records(path)
         else:
             encoding = log.options.encoding or json.detect_encoding(head)
             with io.TextIOWrapper(file, encoding, errors="surrogateescape") as text:
@@ -66,6 +71,8 @@ def _text(text: io.TextIOWrapper, head: str, log: Log, report: Callable[[], None
     named_lines = ".jsonl" in name or ".ndjson" in name
     if not start:
         return iter(())
+    if start[0].startswith(aider.OPENING):
+        return iter([Record({"aider_history": _whole(text)}, 1)])
     if _JSON_START.match(head):
         one_per_line = start[0][0] == "{" and start[0] != "{" and all(line[0] == "{" for line in start[1:2])
         records = _json_lines(text, log, report, named_lines)
@@ -230,9 +237,24 @@ def _parquet(path: Path, log: Log) -> Iterator[Record]:
             connection.execute("SELECT to_json(_row) FROM read_parquet($1, hive_partitioning = false) _row", pattern)
             rows = chain.from_iterable(iter(partial(connection.fetchmany, _LINES_PER_REPORT), []))
             for number, (row,) in enumerate(rows, 1):
-                yield Record((log.shortcut and log.shortcut(row)) or parse(row), label=f"row {number}")
+                yield Record((log.shortcut and log.shortcut(row)) or _parquet_row(row), label=f"row {number}")
     except duckdb.Error as error:
         raise LogError(f"not a readable Parquet file: {str(error).splitlines()[0]}") from None
+
+
+def _parquet_row(row: str) -> Any:
+    """A column of structs gives each call the arguments of every other tool, as nulls."""
+    value = parse(row)
+    return _without_filling(value) if _STRUCT_ARGUMENTS.search(row) else value
+
+
+def _without_filling(value: Any, in_arguments: bool = False) -> Any:
+    if isinstance(value, list):
+        return [_without_filling(item, in_arguments) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {key: item for key, item in value.items() if item is not None} if in_arguments else value
+    return {key: _without_filling(item, in_arguments or key in _ARGUMENTS) for key, item in kept.items()}
 
 
 def _inspect_archive(path: Path) -> Iterator[Record]:

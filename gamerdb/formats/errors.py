@@ -15,7 +15,7 @@ _ERROR_START = re.compile(
       | [\w.]+(?:Error|Exception)[:(]
       | Traceback[ ]\(most | <(?:tool_use_)?error> | \[(?:ERROR|[Ee]rror)\] | An[ ]error[ ]occurred | Failed[ ]to[ ]
       | Invalid[ ]\w | (?:\w+[ ]){1,2}not[ ]found\b | (?:.*\n){0,3}\S*sh:[ ].*command[ ]not[ ]found
-      | The[ ]tool[ ]execution[ ]failed
+      | The[ ]tool[ ]execution[ ]failed | apply_patch[ ]verification[ ]failed | Command[ ]execution[ ]was[ ]not[ ]succ
     )""",
     re.VERBOSE,
 )
@@ -40,7 +40,8 @@ _NEVER_RAN = re.compile(
       | \w+[ ]failed.*Rejected\(.*rejected[ ]by[ ]user
       # Gemini CLI, Qwen Code, Copilot CLI, OpenCode, Cline and pi
       | \[Operation[ ]Cancelled\] | Command[ ]was[ ]cancelled[ ]by[ ]user
-      | Permission[ ]denied[ ]and[ ]could[ ]not[ ]request
+      | Permission[ ]denied[ ](?:and[ ]could[ ]not[ ]request|because[ ]no[ ]interactive)
+      | Task[ ]was[ ]interrupted[ ]before[ ]this[ ]tool
       | (?:The[ ]u|U)ser[ ](?:has[ ])?(?:rejected|denied|declined|cancell?ed|did[ ]not[ ]allow)[ ](?:this[ ]|the[ ])?
         (?:tool|operation|permission[ ]to[ ]use|execution|MCP[ ]tool)
       | Skipping[ ]tool[ ].*due[ ]to[ ]user[ ]rejecting | Skipped[ ]due[ ]to[ ]queued[ ]user | Operation[ ]aborted\s*\Z

@@ -91,6 +91,10 @@ class Log:
     """None for a file that was passed over."""
     skipped: list[LogError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unread: int = 0
+    """How many parts seem to be calls, results or messages, and were not understood."""
+    has_calls: bool = False
+    """A reader met calls that it understood, even if none of them ran."""
     shortcut: Callable[[str], Trajectory | None] | None = None
     """A reader's quicker way from a line of JSON to an episode. Where it gives None, the line goes the usual way."""
     unended_line: int | None = None
@@ -143,3 +147,5 @@ class Format:
     """For a format whose records each hold whole episodes."""
     read_all: ReadAll | None = None
     """For a format that spreads an episode over several records."""
+    is_vague: bool = False
+    """Records of other formats can pass for it, so it is chosen only if the file shows no better one."""

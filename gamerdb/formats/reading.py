@@ -8,20 +8,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from gamerdb.errors import InputError, LogError
-from gamerdb.formats.containers import MAPPING_HINT, read_records
-from gamerdb.formats.fields import listed_keys, name_of, pick, shown
-from gamerdb.formats.log import MALFORMED, Format, Json, Log, NotALogError, ReadOptions, Record
-from gamerdb.formats.messages import is_message
+from gamerdb.formats.containers import read_records
+from gamerdb.formats.fields import name_of, shown
+from gamerdb.formats.log import MALFORMED, Format, Log, NotALogError, ReadOptions, Record
 from gamerdb.formats.native import checked
 from gamerdb.formats.outcomes import Judge
-from gamerdb.formats.registry import format_named, format_of
+from gamerdb.formats.recognising import RECOGNISED_WITHIN, follower, recognise, unpacked
+from gamerdb.formats.registry import format_named
 from gamerdb.formats.sources import find_files, is_memory, plain_file
-from gamerdb.records import Trajectory
-from gamerdb.text import as_text, count, from_json
+from gamerdb.formats.unread import calls_within
+from gamerdb.records import RESPOND, Trajectory
+from gamerdb.text import as_text, count
 
 _PYTHON = "<python>"
-_RECOGNISED_WITHIN = 200
-_WRAPPERS = ("episodes", "trajectories", "runs", "results", "rollouts", "traces", "data", "rows", "records")
 
 
 def read_logs(
@@ -97,33 +96,49 @@ def _file_episodes(log: Log, advance: Callable[[float], None]) -> Iterator[Traje
 
 
 def _episodes(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
-    records = chain.from_iterable(_unpacked(record, log) for record in records)
-    seen, found = [], None
-    for record in islice(records, _RECOGNISED_WITHIN):
-        seen.append(record)
-        if found := _format_for(record.value, log):
-            break
-    if not seen:
-        return
+    records = chain.from_iterable(unpacked(record, log) for record in records)
+    found, seen = recognise(records, log)
     if found is None:
-        raise _unknown_layout(seen, log)
+        return
     log.format = found.name
-    for each, run in groupby(_objects(chain(seen, records), log), _follower(found, log)):
-        yield from (_read_together if each.read_all else _read_singly)(each, run, log)
+    watch = _Watch(log)
+    objects = watch.sample(_objects(chain(seen, records), log))
+    for each, run in groupby(objects, follower(found, log, mixed=log.source == _PYTHON)):
+        for episode in (_read_together if each.read_all else _read_singly)(each, run, log):
+            watch.see(episode)
+            yield episode
+    watch.report()
 
 
-def _follower(current: Format, log: Log) -> Callable[[Record], Format]:
-    """Tells each record's format. A session's file is all of one, and a record that fits none is of the last."""
+class _Watch:
+    """Notes the signs that a log was not read as it was meant."""
 
-    def format_of_next(record: Record) -> Format:
-        nonlocal current
-        if log.source == _PYTHON:
-            current = _format_for(record.value, log) or current
-        elif not current.read_all and (own := _format_for(record.value, log)) and not own.read_all:
-            current = own
-        return current
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._empty = 0
+        self._sample: list[object] = []
+        """The first records, for as long as none has given a call."""
 
-    return format_of_next
+    def sample(self, records: Iterator[Record]) -> Iterator[Record]:
+        for record in islice(records, RECOGNISED_WITHIN):
+            if not self._log.has_calls:
+                self._sample.append(record.value)
+            yield record
+        yield from records
+
+    def see(self, episode: Trajectory) -> None:
+        if not episode.steps:
+            self._empty += 1
+        elif not self._log.has_calls:
+            self._log.has_calls = any(step.action != RESPOND for step in episode.steps)
+
+    def report(self) -> None:
+        log = self._log
+        unread = log.unread if log.has_calls else max(log.unread, calls_within(self._sample))
+        if unread:
+            log.note(f"read as {log.format}, it seems to hold calls, results or messages that gave no step: {unread:,}")
+        if self._empty:
+            log.note(f"read as {log.format}, it has no steps in {count(self._empty, 'episode')}")
 
 
 def _read_singly(found: Format, records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
@@ -155,31 +170,6 @@ def _complete(episode: Trajectory, log: Log) -> Trajectory:
     return episode
 
 
-def _unpacked(record: Record, log: Log) -> Iterable[Record]:
-    """The records inside a list, or inside an object that only wraps a list. A list of messages is one record."""
-    value = record.value
-    if isinstance(value, dict):
-        value = _wrapped_list(value, log)
-    if not isinstance(value, list | tuple):
-        return (record,)
-    if _is_conversation(value):
-        return [record._replace(value={"messages": list(value)})]
-    items = ({"messages": item} if _is_conversation(item) else item for item in value)
-    return (Record(item, record.line, f"record {number}") for number, item in enumerate(items, 1))
-
-
-def _wrapped_list(record: Json, log: Log) -> list[Any] | None:
-    lists = (items for items in map(record.get, _WRAPPERS) if isinstance(items, list) and items)
-    items = next((items for items in lists if isinstance(items[0], dict)), None)
-    if items and log.options.format:
-        return items if format_of(items[0]) and not format_of(record) else None
-    return items if items and not _format_for(record, log) else None
-
-
-def _is_conversation(value: object) -> bool:
-    return isinstance(value, list | tuple) and bool(value) and is_message(value[0])
-
-
 def _objects(records: Iterator[Record], log: Log) -> Iterator[Record]:
     for record in records:
         if isinstance(record.value, dict | Trajectory):
@@ -188,28 +178,3 @@ def _objects(records: Iterator[Record], log: Log) -> Iterator[Record]:
             log.reject(record, record.value.cause)
         else:
             log.reject(record, f"a record must be an object, not {shown(record.value)}")
-
-
-def _format_for(value: object, log: Log) -> Format | None:
-    if log.options.format and isinstance(value, dict):
-        named = format_named(log.options.format)
-        own = format_of(value) if named.name == "chat" else None
-        return own if own and own.name in ("verifiers", "messages") else named
-    if log.options.mapping and isinstance(value, dict):
-        fields = pick(value, log.options.mapping)
-        layout = {name: fields[name] for name in fields if name != "steps" or isinstance(from_json(fields[name]), list)}
-        if "steps" in layout and (found := format_of(layout)):
-            return found
-        return format_of(value) or format_of(layout) or (format_named("native") if "steps" in layout else None)
-    return format_of(value)
-
-
-def _unknown_layout(seen: list[Record], log: Log) -> LogError:
-    value, line, _ = seen[0]
-    if isinstance(value, LogError):
-        return LogError(value.cause, log.source, line)
-    if not isinstance(value, dict):
-        return NotALogError(f"a record must be an object, not {shown(value)}", log.source, line)
-    return NotALogError(
-        f"the layout is not known. The keys are: {listed_keys(value)}. {MAPPING_HINT}", log.source, line
-    )

@@ -4,23 +4,27 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from gamerdb.errors import InputError
-from gamerdb.formats import (
+from gamerdb.formats import claude_code, native, table
+from gamerdb.formats.log import MALFORMED, Format, Json, Log
+from gamerdb.formats.readers import (
     agentboard,
+    aider,
     atif,
-    claude_code,
     codex,
     conversations,
+    copilot,
+    gemini,
     inspect_ai,
     intercode,
     langfuse,
-    native,
+    langsmith,
+    opencode,
     openhands,
     otel,
+    pi,
     swe_agent,
-    table,
     tau,
 )
-from gamerdb.formats.log import MALFORMED, Format, Json, Log
 from gamerdb.records import Trajectory
 
 # The particular come before the general.
@@ -31,13 +35,21 @@ _BUILT_IN = (
     inspect_ai.INSPECT,
     atif.ATIF,
     swe_agent.SWE_AGENT,
+    swe_agent.DATA_SET,
     swe_agent.MINI_SWE_AGENT,
     openhands.EVALUATION,
     openhands.EVENTS,
     agentboard.AGENTBOARD,
+    gemini.QWEN_CODE,
+    gemini.GEMINI_CLI,
     claude_code.CLAUDE_CODE,
+    copilot.COPILOT_CLI,
+    opencode.OPENCODE,
+    pi.PI,
+    aider.AIDER,
     codex.CODEX,
     langfuse.LANGFUSE,
+    langsmith.LANGSMITH,
     otel.OTEL,
     conversations.NEMO_GYM,
     conversations.VERIFIERS,
@@ -48,9 +60,11 @@ _BUILT_IN = (
 )
 _OTHER_NAMES = {
     **dict.fromkeys(("openai", "openai-chat", "anthropic", "sharegpt", "react"), "chat"),
+    **dict.fromkeys(("adk", "agentdojo", "autogen", "cline", "gemini", "pydantic-ai", "vercel"), "chat"),
     **dict.fromkeys(("csv", "flat-steps"), "table"),
     "openai-responses": "nemo-gym",
-    "openinference": "otel",
+    "openclaw": "pi",
+    **dict.fromkeys(("mlflow", "openinference"), "otel"),
 }
 _formats = {each.name: each for each in _BUILT_IN}
 

@@ -1,4 +1,4 @@
-"""From what a user names to plain files: folders, globs, gzip and standard input."""
+"""From what a user names to plain files: folders, globs, gzip, zstd and standard input."""
 
 import glob
 import gzip
@@ -8,16 +8,27 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from io import BufferedIOBase
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from gamerdb.errors import LogError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 RECORD_LIMIT = 256 * 2**20
 UNPACKED_RATIO = 200
 _MEMORY_FILE = re.compile(r"\.gamerdb(\.|$)")
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+}
+_HIDDEN_LOGS = (".aider.chat.history.md",)
 _UNSEARCHED = ("node_modules", "__pycache__")
 
 
@@ -70,10 +81,10 @@ def plain_file(path: Path | None) -> Iterator[Path]:
                 stream = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
                 with (path := scratch()).open("wb") as copy:
                     shutil.copyfileobj(stream, copy)
-            yield _gunzip(path, scratch()) if _is_gzip(path) else path
+            yield _unpacked(path, scratch)
     except OSError as error:
         raise LogError(error.strerror or str(error)) from None
-    except (EOFError, zlib.error, UnicodeError) as error:
+    except (EOFError, zlib.error, zstd.ZstdError, UnicodeError) as error:
         raise LogError(f"the file is damaged: {error}") from None
 
 
@@ -85,20 +96,21 @@ def _search(top: str) -> list[File]:
         if Path(folder).name == "agent" and "trajectory.json" in names:
             # Beside a trial's trajectory, Harbor keeps the agent's own logs of the same run.
             folders[:], names = [], [name for name in names if name.startswith("trajectory.")]
-        paths = (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        paths = (Path(folder, name) for name in sorted(names) if name[0] != "." or name in _HIDDEN_LOGS)
         found += [File(path, named=False) for path in paths if os.path.isfile(path)]  # noqa: PTH113
     return found + [File(Path(error.filename)) for error in unreadable]
 
 
-def _is_gzip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
-
-
-def _gunzip(packed: Path, target: Path) -> Path:
-    with packed.open("rb") as source, gzip.open(source) as stream, target.open("wb") as copy:
-        while chunk := stream.read(2**20):
-            copy.write(chunk)
-            if copy.tell() > unpacked_limit(source.tell()):
-                raise too_large_unpacked()
+def _unpacked(path: Path, scratch: Callable[[], Path]) -> Path:
+    with path.open("rb") as source:
+        head = source.read(4)
+        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if head.startswith(magic)), None)
+        if unpack is None:
+            return path
+        source.seek(0)
+        with unpack(source) as stream, (target := scratch()).open("wb") as copy:
+            while chunk := stream.read(2**20):
+                copy.write(chunk)
+                if copy.tell() > unpacked_limit(source.tell()):
+                    raise too_large_unpacked()
     return target

@@ -171,4 +171,4 @@ def _recognises(record: Json) -> bool:
     return bool(acts and fields & {"id", "task", "goal", "step"})
 
 
-TABLE = Format("table", _recognises, read_all=_read)
+TABLE = Format("table", _recognises, read_all=_read, is_vague=True)

@@ -18,16 +18,15 @@ _REFUSAL = re.compile(
     r"|You can(?:'t|not) |The action is not (?:valid|recognized)|I don't (?:understand|know the word)"
     r"|That's not a verb|Your proposed edit has introduced|No replacement was performed|\[!: \w+ error)"
 )
-# The parts of well-known prompt templates between which the task stands.
-_TEMPLATES = (
-    ("--------------------- NEW TASK DESCRIPTION ---------------------", "--------------------- END OF NEW TASK"),
-    ("<pr_description>\nConsider the following PR description:", "</pr_description>"),
-    ("<pr_description>", "</pr_description>"),
-    ("<issue_description>", "</issue_description>"),
-    ("\nISSUE:\n", "\nINSTRUCTIONS:\n"),
-    ("\nTask Description:\n", "\nCurrent terminal state:"),
-    ("Please solve this issue:", "\nYou can execute bash commands"),
+_CLINE_TOOLS = (
+    "access_mcp_resource|apply_diff|ask_followup_question|attempt_completion|browser_action|codebase_search"
+    "|execute_command|insert_content|list_code_definition_names|list_files|new_task|plan_mode_respond|read_file"
+    "|replace_in_file|search_and_replace|search_files|switch_mode|update_todo_list|use_mcp_tool|web_fetch|write_to_file"
 )
+_CLINE_CALL = re.compile(rf"<({_CLINE_TOOLS})>\s*(?=<)")
+_OPENING_TAG = re.compile(r"\s*<(\w+)>")
+_CLINE_LABEL = re.compile(r"\[\w+(?: (?s:.*?))?\] Result:\s*")
+_FENCED = re.compile(r"^```\w*[ \t]*\n(.*?)(?:\n```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 
 
 class Written(NamedTuple):
@@ -46,6 +45,8 @@ def written_actions(text: str) -> list[Written]:
         return calls
     if actions := tagged("action", text):
         return [_json_call(actions[-1]) or Written(actions[-1])] if actions[-1] else []
+    if tag := _CLINE_CALL.search(text):  # Only a message's first call is run.
+        return [Written(tag[1], _elements(text[tag.end() :].partition(f"</{tag[1]}>")[0]))]
     if commands := _terminal_commands(text):
         return [commands]
     return [action for action, _ in react_steps(text)[:1]]
@@ -73,26 +74,27 @@ def shell_block(text: str) -> str | None:
     return blocks[0].strip() if len(blocks) == 1 else None
 
 
+def fenced_block(text: str) -> str | None:
+    """SWE-agent runs a message's last code block."""
+    return next((block.strip() for block in _FENCED.findall(text)[-1:]), None)
+
+
 def tagged(tag: str, text: str) -> list[str]:
     return [part.partition(f"</{tag}>")[0].strip() for part in text.split(f"<{tag}>")[1:] if f"</{tag}>" in part]
 
 
 def unlabelled(result: str) -> str:
-    return _RESULT_LABEL.sub("", result)
+    return _RESULT_LABEL.sub("", without_heading(result))
+
+
+def without_heading(result: str) -> str:
+    """Cline opens each result with `[read_file for 'a.py'] Result:`."""
+    return result[heading.end() :] if (heading := _CLINE_LABEL.match(result)) else result
 
 
 def is_refusal(observation: str | None) -> bool:
     """Whether a text environment turned the action down."""
     return bool(observation and _REFUSAL.match(observation.lstrip())) or is_error(observation)
-
-
-def task_in(prompt: str) -> str:
-    """The task without the instructions and demonstrations that an agent's template puts around it."""
-    for before, after in _TEMPLATES:
-        task, ended, _ = prompt.rpartition(before)[2].rpartition(after)
-        if before in prompt and ended and task.strip():
-            return task_in(task.strip())
-    return prompt
 
 
 def _parts(label: re.Pattern[str], text: str) -> list[tuple[str, str]]:
@@ -102,6 +104,15 @@ def _parts(label: re.Pattern[str], text: str) -> list[tuple[str, str]]:
 
 def _parameters(body: str) -> dict[str, str]:
     return {name: value.partition("</parameter>")[0].strip("\n") for name, value in _parts(_PARAMETER_TAG, body)}
+
+
+def _elements(body: str) -> dict[str, str]:
+    """Arguments as `<path>a.py</path>`. Their values are not escaped, so this is no XML."""
+    found = {}
+    while opening := _OPENING_TAG.match(body):
+        value, _, body = body[opening.end() :].partition(f"</{opening[1]}>")
+        found[opening[1]] = value.strip()
+    return found
 
 
 def _json_object(text: str) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import json
 
+from formats.sessions import SESSIONS
+
 from gamerdb.formats import ReadOptions, read_logs
 
 SECRET_PLAN = "the answer key"
@@ -198,6 +200,7 @@ _SPANS = [
         "chat", 10, gen_ai__input__messages=json.dumps([{"role": "user", "parts": [{"type": "text", "content": GOAL}]}])
     ),
 ]
+_RUN = {"trace_id": "1", "parent_run_id": "1", "run_type": "tool", "name": "look", "start_time": "2030-01-01"}
 _OBSERVATION = {"traceId": "t1", "type": "TOOL", "name": "look", "level": "ERROR", "statusMessage": "locked"}
 
 # For each format: its records, and the task (None for any), outcome and steps of the one episode in them.
@@ -326,6 +329,44 @@ SAMPLES = {
         None,
         [('look(room="attic")!', "locked")],
     ),
+    "langsmith": (
+        [
+            {"id": "1", "trace_id": "1", "run_type": "chain", "name": "agent", "inputs": {"input": GOAL}},
+            _RUN | {"id": "2", "inputs": {"room": "hall"}, "outputs": {"output": "a mug"}},
+            _RUN | {"id": "3", "inputs": {"input": "{'room': 'attic'}"}, "error": "Error: locked"},
+        ],
+        GOAL,
+        None,
+        LOOKS,
+    ),
+    "swe-agent-rows": (
+        [
+            {
+                "instance_id": "shop-1",
+                "target": True,
+                "trajectory": [{"role": "user", "text": GOAL}, {"role": "ai", "text": "Hm.\n```\nls hall\n```"}],
+            }
+        ],
+        "shop-1",
+        True,
+        [("ls hall", None)],
+    ),
+    "aider": (
+        [{"aider_history": f"# aider chat started at 2030-01-01\n#### {GOAL}\nHere.\n> Applied edit to a"}],
+        GOAL,
+        None,
+        [('edit(path="a")', "Applied edit to a")],
+    ),
+    **{
+        name: (SESSIONS[name], GOAL, None, [(f"{shell}(ls attic)!", failure), (f"{shell}(ls hall)", "ok")])
+        for name, shell, failure in [
+            ("gemini-cli", "run_shell_command", "Output: no\nExit Code: 2"),
+            ("qwen-code", "run_shell_command", "Output: no\nError: (none)\nExit Code: 2"),
+            ("copilot-cli", "bash", "no"),
+            ("opencode", "bash", "no"),
+            ("pi", "bash", "no"),
+        ]
+    },
     "table": (
         [
             {"run_id": 1, "task": "t", "goal": GOAL, "step": 1, "action": "take", "is_valid": False, "won": True},

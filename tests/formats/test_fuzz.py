@@ -53,12 +53,13 @@ def binary_samples(folder):
 
 def fuzz(folder, rounds):
     from formats.samples import SAMPLES, read
+    from formats.sessions import SESSIONS
     from formats.test_chat import DIALECTS
 
     from gamerdb import GamerError, Memory
 
     logs = [records for records, *_ in SAMPLES.values()] + [[{"messages": each}] for each in DIALECTS.values()]
-    logs += [SAMPLES["native"][0] * 3]
+    logs += [SAMPLES["native"][0] * 3, *SESSIONS.values()]
     binaries, path, accepted, refused = binary_samples(folder), folder / "log.jsonl", [], 0
     for seed in range(rounds):
         chance = random.Random(seed)

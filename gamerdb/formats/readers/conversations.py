@@ -1,19 +1,27 @@
-"""Records that hold one conversation: plain chat, ShareGPT, verifiers and NeMo Gym."""
+"""Records that hold one conversation, in any dialect: plain chat, AgentDojo, verifiers and NeMo Gym."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
 from gamerdb.errors import LogError
+from gamerdb.formats.actions import result_text
 from gamerdb.formats.chat import read_chat
+from gamerdb.formats.events import Call, Said
+from gamerdb.formats.facts import with_facts
 from gamerdb.formats.fields import dig, digest, first, flag, name_of, number, pick, verdict
 from gamerdb.formats.log import Format, Json, Log, Record
-from gamerdb.formats.messages import Call, Said, events, is_message
+from gamerdb.formats.messages import events, is_agents, is_message
 from gamerdb.formats.native import read_head
+from gamerdb.formats.sessions import in_project
 from gamerdb.formats.text_actions import react_steps
 from gamerdb.records import Trajectory
 from gamerdb.text import from_json
+
+_CLINE_FILE = "api_conversation_history.json"
+_CLINE_FOLDER = re.compile(r"^# Current (?:Working|Workspace) Directory \((.+)\) Files", re.MULTILINE)
 
 
 def as_messages(value: Any) -> list[Any]:
@@ -29,8 +37,19 @@ def _is_chat(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(is_message(from_json(message)) for message in value[:3])
 
 
+def _fields(record: Json, mapping: Mapping[str, str] | None = None) -> Json:
+    fields = pick(record, mapping)
+    if fields.get("messages") is None:
+        # Gemini's request, ADK's session, and the saved state of an agent or a team of AutoGen.
+        members = record["agent_states"].values() if isinstance(record.get("agent_states"), dict) else ()
+        places = [record.get("contents"), record.get("events"), dig(record, "llm_context", "messages")]
+        places += [dig(member, "message_thread") for member in members]
+        fields["messages"] = next(filter(None, places), None)
+    return fields
+
+
 def _recognises_chat(record: Json) -> bool:
-    fields = pick(record)
+    fields = _fields(record)
     messages = None if {"step", "action"} <= fields.keys() else fields.get("messages")  # A step may show its context.
     return _is_chat(messages) or (isinstance(messages, str) and any(seen for _, seen in react_steps(messages)))
 
@@ -44,22 +63,42 @@ def _run_name(messages: list[Any]) -> str:
 
 
 def _read_chat(record: Json, log: Log) -> Iterator[Trajectory]:
-    fields = pick(record, log.options.mapping)
+    fields = _fields(record, log.options.mapping)
     messages = from_json(fields.get("messages"))
     if isinstance(messages, str):
         question = messages.partition("\nThought")[0].partition("\nAction")[0].removeprefix("Question:").strip()
         messages = [*as_messages(question), {"role": "assistant", "content": messages}]
     if not isinstance(messages, list | tuple):
         raise LogError("the record has no list of messages")
-    replies = first(record, "choices") or dig(record, "response", "choices") or []
-    messages = [*messages, *(choice["message"] for choice in replies[:1])]
+    response = record["response"] if isinstance(record.get("response"), dict) else record
+    replies = first(record, "choices") or first(response, "choices", "candidates") or []
+    messages = [*messages, *filter(None, (first(reply, "message", "content") for reply in replies[:1]))]
     in_environment = any(isinstance(message, dict) and message.get("loss") is False for message in messages[:3])
-    chat = read_chat(messages, speech="moves" if in_environment else None)
-    head = read_head(fields)
+    chat = read_chat(messages, speech="moves" if in_environment else None, log=log)
+    head = read_head(fields | _agentdojo(record, fields))
     if head.success is None and (reward := number(fields.get("reward"), "reward")) is not None and 0 <= reward <= 1:
         head = replace(head, **verdict(reward))
     run = head.id or _run_name(messages)
-    yield replace(head, id=run, steps=chat.steps, goal=head.goal or chat.goal, observation=chat.observation)
+    episode = replace(head, id=run, steps=chat.steps, goal=head.goal or chat.goal, observation=chat.observation)
+    episode = with_facts(episode, [record], model=record.get("pipeline_name"))
+    yield _described(with_facts(episode, [response]), messages, log)
+
+
+def _agentdojo(record: Json, fields: Json) -> Json:
+    """Its `utility` says whether the user's task was done. `security` tells of the attack, and is no outcome."""
+    if "utility" not in record or "user_task_id" not in record:
+        return {}
+    task = "/".join(filter(None, map(name_of, [record.get("suite_name"), record["user_task_id"]])))
+    return {"task": fields.get("task") or task, "success": fields.get("success", record["utility"])}
+
+
+def _described(episode: Trajectory, messages: list[Any], log: Log) -> Trajectory:
+    """The episode with what its messages tell of when, where and with which model it ran."""
+    episode = with_facts(episode, [*messages[:1], *filter(is_agents, messages[1:])])
+    if log.path and log.path.name.startswith(_CLINE_FILE) and messages:
+        folder = _CLINE_FOLDER.search(result_text(dig(messages[0], "content")) or "")
+        return in_project(episode, folder and folder[1])
+    return episode
 
 
 def _read_messages(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
@@ -68,7 +107,7 @@ def _read_messages(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
         with log.reading(record):
             list(events(record.value))
             messages.append(record.value)
-    yield replace(read_chat(messages), id=_run_name(messages))
+    yield _described(replace(read_chat(messages, log=log), id=_run_name(messages)), messages, log)
 
 
 def _indexed_task(index: object, chat: Trajectory) -> str:
@@ -79,7 +118,9 @@ def _indexed_task(index: object, chat: Trajectory) -> str:
 def _read_verifiers(record: Json, log: Log) -> Iterator[Trajectory]:
     completion = from_json(record["completion"]) or []
     messages = completion if isinstance(completion, list) else [{"role": "assistant", "content": record["completion"]}]
-    chat = read_chat(messages, prompt=as_messages(record["prompt"]))
+    chat = with_facts(
+        read_chat(messages, prompt=as_messages(record["prompt"]), log=log), [record], usage=record.get("token_usage")
+    )
     task = _indexed_task(first(record, "example_id", "id"), chat)
     yield replace(
         chat, task=task, id=digest(record), truncated=bool(record.get("is_truncated")), **verdict(record.get("reward"))
@@ -99,7 +140,8 @@ def _read_responses(record: Json, log: Log) -> Iterator[Trajectory]:
     is_game = "terminated" in record
     prompt = as_messages(dig(record, "responses_create_params", "input") or record.get("input"))
     output = dig(record, "response", "output") or record.get("output") or []
-    chat = read_chat(output, prompt=prompt, speech="moves" if is_game else None)
+    chat = read_chat(output, prompt=prompt, speech="moves" if is_game else None, log=log)
+    chat = with_facts(chat, [record.get("response") or record])
     outcome = verdict(record.get("reward"))
     if is_game:  # A game's reward is a return on any scale.
         outcome["success"] = True if dig(record, "info", "won") else flag(dig(record, "info", "success"), "success")
@@ -109,7 +151,7 @@ def _read_responses(record: Json, log: Log) -> Iterator[Trajectory]:
 
 
 CHAT = Format("chat", _recognises_chat, _read_chat)
-MESSAGES = Format("messages", is_message, read_all=_read_messages)
+MESSAGES = Format("messages", is_message, read_all=_read_messages, is_vague=True)
 VERIFIERS = Format(
     "verifiers",
     lambda record: "completion" in record and (_is_chat(record.get("prompt")) or {"prompt", "reward"} <= record.keys()),

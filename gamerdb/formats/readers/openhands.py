@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from gamerdb.formats.chat import read_events
+from gamerdb.formats.events import Call, Event, Result, Said
+from gamerdb.formats.facts import Facts, with_facts
 from gamerdb.formats.fields import dig, digest, first, flag, name_of
 from gamerdb.formats.log import Format, Json, Log, Record
-from gamerdb.formats.messages import Call, Event, Result, Said, events
+from gamerdb.formats.messages import events
 from gamerdb.formats.outcomes import swe_bench_verdict
 from gamerdb.records import Trajectory
 
@@ -28,8 +30,11 @@ def _events(event: Json) -> Iterable[Event]:
     if event.get("observation") in (None, "null", "agent_state_changed") or event.get("cause") is None:
         return ()
     code = dig(event, "extras", "metadata", "exit_code") or dig(event, "extras", "exit_code")
-    failed = event["observation"] in ("error", "user_rejected") or bool(code) or None
-    return [Result(event.get("content") or "", name_of(event["cause"]), failed)]
+    kind = event["observation"]
+    result = Result(
+        event.get("content") or "", name_of(event["cause"]), kind == "error" or None, exit_code=code or None
+    )
+    return [] if kind == "recall" else [result._replace(ran=kind != "user_rejected")]
 
 
 def _call(event: Json) -> Call:
@@ -51,23 +56,36 @@ def _sdk_events(event: Json) -> Iterable[Event]:
     if event["kind"] == "ActionEvent":
         return [Call(event["tool_name"], dig(event, "tool_call", "arguments") or event.get("action"), call)]
     seen = event.get("observation") or {}
-    failed = bool(event["kind"] != "ObservationEvent" or seen.get("is_error") or seen.get("exit_code"))
-    return [Result(first(seen, "content", "output") or event.get("error") or "", call, failed)] if call else ()
+    failed = bool(event["kind"] != "ObservationEvent" or seen.get("is_error"))
+    content, ran = (
+        first(seen, "content", "output") or event.get("error") or "",
+        event["kind"] != "UserRejectObservation",
+    )
+    return [Result(content, call, failed, exit_code=seen.get("exit_code"), ran=ran)] if call else ()
 
 
 def _is_event(event: Json) -> bool:
     in_sdk = str(event.get("kind")).endswith("Event")
-    return event.get("source") in ("user", "agent") and (in_sdk or {"action", "args"} <= event.keys())
+    has_body = {"action", "args"} <= event.keys() or {"observation", "extras"} <= event.keys()
+    return event.get("source") in ("user", "agent", "environment") and (in_sdk or has_body)
+
+
+def _note_facts(event: Json, facts: Facts) -> None:
+    """A call's observation repeats the response that made the call."""
+    facts.add(event.get("timestamp"))
+    response = dig(event, "tool_call_metadata", "model_response")
+    facts.add_from(response, dig(response, "id"))
 
 
 def _read_events(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
     happened: list[Event] = []
-    began = None
+    facts, began = Facts(), None
     for record in records:
         with log.reading(record):
             began = began or record.value.get("timestamp")
             happened += _events(record.value)
-    chat = read_events(happened)
+            _note_facts(record.value, facts)
+    chat = facts.onto(read_events(happened, log=log))
     if chat.steps and (chat.goal or len(happened) > 1):  # A session's folder keeps each event in a file of its own.
         yield replace(chat, id=digest(began), task="" if chat.goal else f"openhands/{digest(began)}")
 
@@ -82,7 +100,12 @@ def _recognises_run(record: Json) -> bool:
 
 
 def _read_run(record: Json, log: Log) -> Iterator[Trajectory]:
-    chat = read_events([each for event in _history(record) for each in _events(event)])
+    chat = read_events([each for event in _history(record) for each in _events(event)], log=log)
+    facts = Facts()
+    for event in _history(record):
+        _note_facts(event, facts)
+    usage = dig(record, "metrics", "accumulated_token_usage")
+    chat = facts.onto(with_facts(chat, model=dig(record, "metadata", "llm_config", "model"), usage=usage))
     task = name_of(record.get("instance_id")) or ""
     reports = (record.get("report"), dig(record, "test_result", "report"), record.get("test_result"), record)
     resolved = next((found for report in reports if (found := dig(report, "resolved")) is not None), None)

@@ -5,9 +5,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from gamerdb.formats.chat import read_chat
-from gamerdb.formats.conversations import as_messages
+from gamerdb.formats.facts import with_facts
 from gamerdb.formats.fields import dig, name_of, verdict
 from gamerdb.formats.log import Format, Json, Log
+from gamerdb.formats.readers.conversations import as_messages
 from gamerdb.records import Trajectory
 
 _GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -36,7 +37,12 @@ def _read(record: Json, log: Log) -> list[Trajectory]:
         attachments = sample.get("attachments") or {}
         messages, given = (_attached(sample.get(key), attachments) for key in ("messages", "input"))
         prompt = [message for message in messages or () if message.get("source") == "input"]
-        chat = read_chat([message for message in messages or () if message.get("source") != "input"], prompt=prompt)
+        chat = read_chat(
+            [message for message in messages or () if message.get("source") != "input"], prompt=prompt, log=log
+        )
+        run = record["eval"]
+        usages = [{"usage": usage} for usage in (sample.get("model_usage") or {}).values()]
+        chat = with_facts(chat, usages, time=sample.get("started_at") or run.get("created"), model=run.get("model"))
         return replace(
             chat,
             task=f"{record['eval']['task']}/{name_of(sample['id'])}",

@@ -1,0 +1,1 @@
+"""One module for each format, built on the shared readers of chats, sessions and traces."""
