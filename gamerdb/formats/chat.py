@@ -48,12 +48,29 @@ def read_chat(
     return read_events([*opening, *(event for message in messages for event in events(message))], speech, log=log)
 
 
+def read_live_chat(messages: Iterable[Any]) -> Trajectory:
+    """A conversation whose calls were stored as they were made, so that one which never ran must keep its place.
+
+    It is no error, and `never_ran` tells it by its observation.
+    """
+    return _followed([event for message in messages for event in events(message)], None).episode(keep_unrun=True)
+
+
 def read_events(
     happened: list[Event], speech: Speech | None = None, *, session: bool = False, log: Log | None = None
 ) -> Trajectory:
     """In a `session`, steps have ids. It may yet grow, so a last call with no result waits for next time, as does a
     text that may introduce one.
     """
+    conversation = _followed(happened, speech)
+    episode = conversation.episode(session=session)
+    if log:
+        log.unread += conversation.unread
+        log.has_calls = log.has_calls or any(isinstance(event, Call) for event in happened)
+    return episode
+
+
+def _followed(happened: list[Event], speech: Speech | None) -> "_Conversation":
     said = [event for event in happened if isinstance(event, Said)]
     has_calls = any(isinstance(event, Call) for event in happened)
     speech = "talk" if has_calls else speech or _speech_of(said)
@@ -63,11 +80,7 @@ def read_events(
     conversation = _Conversation(speech)
     for event in happened:
         conversation.add(event)
-    episode = conversation.episode(session)
-    if log:
-        log.unread += conversation.unread
-        log.has_calls |= has_calls
-    return episode
+    return conversation
 
 
 def _speech_of(said: list[Said]) -> Speech:
@@ -132,7 +145,7 @@ class _Conversation:
             if event.final:
                 self._decide()
 
-    def episode(self, session: bool) -> Trajectory:
+    def episode(self, *, session: bool = False, keep_unrun: bool = False) -> Trajectory:
         if not session:
             self._decide()
         if self._awaited and (transcript := react_steps(self._last_text))[:1] and transcript[0][1] is not None:
@@ -141,7 +154,7 @@ class _Conversation:
         goal, *rest = self._opening or [""]
         left_out = self._left_out.keys() | self._unanswered() if session else self._left_out
         every = self._named_steps() if session else self._steps
-        steps = tuple(step for position, step in enumerate(every) if position not in left_out)
+        steps = tuple(step for position, step in enumerate(every) if keep_unrun or position not in left_out)
         return Trajectory(steps=steps, goal=task_in(goal) or None, observation="\n".join(rest) or None)
 
     def _named_steps(self) -> list[Step]:

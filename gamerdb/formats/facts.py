@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import replace
 
 from gamerdb.formats.fields import dig, first, plain_name
+from gamerdb.formats.labels import read_time
 from gamerdb.records import Trajectory
 from gamerdb.text import storable
 
@@ -28,7 +28,6 @@ _CACHED_APART = (
     "input_cache_creation",
 )
 _THOUGHT_APART = ("thoughts_token_count", "thoughts", "reasoning")
-_LATEST = 1e10  # In the year 2286. A larger number counts fractions of a second.
 _MOST_TOKENS = 10**12
 
 
@@ -44,7 +43,7 @@ class Facts:
     def add(self, time: object = None, model: object = None, usage: object = None, reply: object = None) -> None:
         """Of several usages that name the same `reply`, the last counts."""
         if self._time is None:
-            self._time = unix_time(time)
+            self._time = read_time(time)
         if isinstance(model, str) and model.strip():
             self._models[storable(model)] += 1
         if isinstance(usage, dict) and (tokens := _tokens(usage)):
@@ -88,19 +87,6 @@ def with_facts(
     for part in parts:
         gathered.add_from(part)
     return gathered.onto(whole.onto(episode))
-
-
-def unix_time(value: object) -> float | None:
-    """From ISO 8601, which is UTC unless it names a zone, or from seconds, milli-, micro- or nanoseconds."""
-    if not isinstance(value, str | int | float):
-        return None
-    try:
-        if isinstance(value, str) and not value.replace(".", "", 1).isdecimal():
-            moment = datetime.fromisoformat(value.strip())
-            value = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        return next((time for unit in (1, 1e3, 1e6, 1e9) if 0 < (time := float(value) / unit) < _LATEST), None)
-    except (ValueError, OverflowError):
-        return None
 
 
 def _tokens(usage: Mapping[str, Any]) -> tuple[int, int] | None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from gamerdb.formats.blocks import read_block
 from gamerdb.formats.events import Event, Result
 from gamerdb.formats.fields import dig
+from gamerdb.formats.labels import read_time
 from gamerdb.formats.messages import events, is_message
 from gamerdb.text import from_json
 
@@ -34,8 +35,7 @@ class Span(NamedTuple):
     trace: str
     id: str | None
     parent: str | None
-    start: float | None
-    """Unix time."""
+    start: object
     input: Any
     output: Any
     tool: str | None = None
@@ -45,6 +45,11 @@ class Span(NamedTuple):
     is_model: bool = False
     model: object = None
     usage: object = None
+
+
+def start_of(span: Span) -> tuple[float, str, bool]:
+    """What spans are ordered by. A float cannot tell nanoseconds apart, but their digits can."""
+    return read_time(span.start, earliest=0) or 0, str(span.start), bool(span.parent)
 
 
 def tool_name(span_name: str) -> str:

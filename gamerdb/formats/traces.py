@@ -16,7 +16,7 @@ from gamerdb.formats.facts import Facts
 from gamerdb.formats.fields import first
 from gamerdb.formats.log import Log
 from gamerdb.formats.prompts import task_in
-from gamerdb.formats.spans import Span, arguments_of, events_within, result_of
+from gamerdb.formats.spans import Span, arguments_of, events_within, result_of, start_of
 from gamerdb.records import RESPOND, Step, Trajectory
 from gamerdb.text import as_text, count, from_json
 
@@ -32,7 +32,7 @@ def read_traces(spans: Iterable[Span], log: Log) -> Iterator[Trajectory]:
     for place, span in enumerate(spans):
         if span.tool != _ADK_SUMMARY:
             traces[span.trace][span.id or place] = span  # An exporter that retries writes a span twice.
-    ordered = [sorted(each.values(), key=lambda span: (span.start or 0, bool(span.parent))) for each in traces.values()]
+    ordered = [sorted(each.values(), key=start_of) for each in traces.values()]
     for trace in map(_Trace, _joined(ordered)):
         episode = trace.episode()
         blank += trace.blank
@@ -47,7 +47,7 @@ def _joined(traces: list[list[Span]]) -> list[list[Span]]:
     """Where only the model's client is traced, each request is a trace. It goes with the one whose call it answers."""
     makers: dict[tuple[str | None, str], list[Span]] = {}
     requests = [spans for spans in traces if len(spans) == 1 and spans[0].is_model]
-    for spans in sorted(requests, key=lambda spans: spans[0].start or 0):
+    for spans in sorted(requests, key=lambda spans: start_of(spans[0])):
         request = spans[0]
         answered = [event for event in events_within(request.input) if isinstance(event, Call)][-1:]
         conversation = makers.pop(_identity(answered[0]), spans) if answered else spans

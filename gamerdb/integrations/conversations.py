@@ -10,7 +10,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from gamerdb.episode import required_text
-from gamerdb.formats.chat import read_chat
+from gamerdb.formats.chat import read_live_chat
 from gamerdb.integrations.link import Link, MemoryOrPath, failsafe
 from gamerdb.records import Trajectory
 from gamerdb.store.identity import extends
@@ -78,7 +78,7 @@ class Conversations(Link):
                 self.store(conversation.run)
 
     def _read(self, messages: Sequence[Message]) -> Trajectory:
-        run = read_chat(list(messages))
+        run = read_live_chat(messages)
         return replace(run, task=self._task) if self._task else run
 
     def _claim(self, messages: Sequence[Message], seen: Trajectory, handle: str | None) -> _Conversation | None:

@@ -3,7 +3,6 @@ import pytest
 from formats.samples import ATIF, CHAT, EVENTS, GOAL, MINI, SAMPLES, agent, brief, read, tool, user, write
 
 from gamerdb.formats import read_logs
-from gamerdb.formats.facts import unix_time
 
 
 def notes(path, *records):
@@ -71,12 +70,6 @@ def test_a_benchmark_run_has_its_model_and_no_project():
     [episode] = read([MINI | {"messages": [*MINI["messages"], agent("Hm", extra={"response": response})]}])
     assert (episode.scope, episode.project, episode.time) == (None, None, 1893456000)
     assert (episode.tags, episode.input_tokens, episode.output_tokens) == ({"model": "finder-1"}, 9, 2)
-
-
-def test_spellings_of_a_time():
-    spellings = ["2030-01-01T01:00:00+01:00", "2030-01-01 00:00:00", 1893456000, 1893456000e3, "1893456000000000000"]
-    assert set(map(unix_time, spellings)) == {1893456000}
-    assert set(map(unix_time, ["soon", "", None, -1, float("nan"), 10**400, {}])) == {None}
 
 
 @pytest.mark.parametrize(

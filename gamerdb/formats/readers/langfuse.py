@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from gamerdb.errors import LogError
-from gamerdb.formats.facts import unix_time
 from gamerdb.formats.fields import dig, first, name_of
 from gamerdb.formats.log import Format, Json, Log, Record
 from gamerdb.formats.spans import Span, names_tool, tool_name
@@ -40,7 +39,7 @@ def _span(observation: Json) -> Span:
         trace=str(first(observation, "traceId", "trace_id")),
         id=name_of(observation.get("id")),
         parent=name_of(first(observation, "parentObservationId", "parent_observation_id")),
-        start=unix_time(first(observation, "startTime", "start_time")),
+        start=first(observation, "startTime", "start_time"),
         input=observation.get("input"),
         output=observation.get("statusMessage") if failed and output is None else output,
         tool=tool or tool_name(name) if is_tool else None,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gamerdb.formats.facts import unix_time
 from gamerdb.formats.fields import dig, name_of
 from gamerdb.formats.log import Format, Json, Log, Record
 from gamerdb.formats.spans import Span
@@ -20,7 +19,7 @@ def _spans(run: Json, parent: Span | None = None) -> Iterator[Span]:
         trace=str(run.get("trace_id") or (parent.trace if parent else run["id"])),
         id=name_of(run.get("id")),
         parent=name_of(run.get("parent_run_id")) or (parent.id if parent else None),
-        start=unix_time(run.get("start_time")),
+        start=run.get("start_time"),
         input=run.get("inputs"),
         # The error is the exception's `repr`, with its traceback straight after.
         output=(str(error).partition("Traceback (most")[0].strip() or error) if error else outputs,

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from gamerdb.formats.facts import unix_time
 from gamerdb.formats.fields import dig, first, name_of, plain_name
 from gamerdb.formats.log import Format, Json, Log, Record
 from gamerdb.formats.spans import Span, tool_name
@@ -144,7 +143,7 @@ def _span(span: Json) -> Span:
     """Spans that are not an agent's are kept without their content, since they link those that are."""
     attributes = _attributes(span)
     start = first(span, "startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp")
-    bare = Span(_trace_id(span) or "", _span_id(span), _parent_id(span), unix_time(start), None, None)
+    bare = Span(_trace_id(span) or "", _span_id(span), _parent_id(span), start, None, None)
     kinds = {str(kind).lower() for kind in (*map(attributes.get, _KINDS), span.get("span_kind")) if kind}
     if not kinds and not any(key.startswith(("gen_ai.", "llm.")) for key in attributes):
         return bare
