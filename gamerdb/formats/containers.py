@@ -19,6 +19,7 @@ import msgspec
 from gamerdb.errors import LogError
 from gamerdb.formats.fields import COLUMNS, pick, plain_name
 from gamerdb.formats.log import TOO_DEEP, Log, NotALogError, Record
+from gamerdb.formats.parquet_size import require_parquet_fits
 from gamerdb.formats.readers import aider, opencode
 from gamerdb.formats.sources import RECORD_LIMIT, too_large_unpacked, unpacked_limit
 
@@ -231,13 +232,13 @@ def _parquet(path: Path, log: Log) -> Iterator[Record]:
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     try:
         with duckdb.connect(config=settings) as connection:
-            sizes = connection.execute("SELECT sum(total_uncompressed_size) FROM parquet_metadata($1)", pattern)
-            if (sizes.fetchall()[0][0] or 0) > unpacked_limit(path.stat().st_size):
-                raise too_large_unpacked()
+            require_parquet_fits(connection, pattern, unpacked_limit(path.stat().st_size))
             connection.execute("SELECT to_json(_row) FROM read_parquet($1, hive_partitioning = false) _row", pattern)
             rows = chain.from_iterable(iter(partial(connection.fetchmany, _LINES_PER_REPORT), []))
             for number, (row,) in enumerate(rows, 1):
                 yield Record((log.shortcut and log.shortcut(row)) or _parquet_row(row), label=f"row {number}")
+    except (MemoryError, duckdb.OutOfMemoryException):
+        raise LogError("its rows are too large for this machine's memory. Save it as JSON Lines") from None
     except duckdb.Error as error:
         raise LogError(f"not a readable Parquet file: {str(error).splitlines()[0]}") from None
 

@@ -11,7 +11,6 @@ A record that was read otherwise before (by format 1, or under other redaction p
 id, may have changed its name too. `read_again` and `vouched_for` say when that is so.
 """
 
-import re
 from os.path import isabs
 
 from msgspec.structs import replace
@@ -166,35 +165,31 @@ def _endings_fit(one: Entry, other: Entry) -> bool:
 
 def completed(entry: Entry, other: Entry) -> Entry:
     """A record from a table that was still being written, with what the other tells of its unfinished parts."""
-    steps, others = entry.run.steps, other.run.steps
-    if not entry.ending or not 0 < len(steps) <= len(others):
+    run, others = entry.run, other.run.steps
+    if not entry.ending or not 0 < len(run.steps) <= len(others):
         return entry
-    if len(steps) < len(others) and not any(step.reward for step in steps):
-        # A column of scores reads as progress only once it has changed.
-        steps = tuple(replace(step, reward=more.reward) for step, more in zip(steps, others, strict=False))
-    run = replace(entry.run, steps=steps)
+    # A cut number changes gains and verdict in many ways. Only the same file can show that it was cut.
+    reread = entry.ending == "cut" and entry.log is None and same_file(entry, other)
+    # A column of scores reads as progress only once it has changed.
+    if reread or (len(run.steps) < len(others) and not any(step.reward for step in run.steps)):
+        gains = zip(run.steps, others, strict=False)
+        run = replace(run, steps=tuple(replace(step, reward=more.reward) for step, more in gains))
     if entry.ending == "cut":
-        cut, whole = steps[-1], others[len(steps) - 1]
-        # "0" may be the start of "0.5", but only in the same file.
-        rewritten = same_file(entry, other) and entry.log is None
-        begun = whole.action.startswith(cut.action) or (rewritten and whole.tool == cut.tool and "(" in cut.action)
-        numbers = _result(cut) == _result(whole) or (rewritten and _begins(cut.reward, whole.reward))
-        if begun and numbers and (whole.observation or "").startswith(cut.observation or ""):
-            run = replace(run, steps=(*steps[:-1], whole))
-        if rewritten and logged(other.run).score is not None and _begins(logged(run).score, logged(other.run).score):
-            run = _with_logged_score(run, logged(other.run).score)
-    return replace(entry, run=run)
+        cut, whole = run.steps[-1], others[len(run.steps) - 1]
+        begun = whole.action.startswith(cut.action) or (reread and whole.tool == cut.tool and "(" in cut.action)
+        if (
+            begun
+            and (whole.observation or "").startswith(cut.observation or "")
+            and (reread or _result(cut) == _result(whole))
+        ):
+            run = replace(run, steps=(*run.steps[:-1], whole))
+    return replace(entry, run=_with_logged(run, logged(other.run)) if reread else run)
 
 
-def _begins(cut: float | None, whole: float | None) -> bool:
-    return not cut or repr(whole).startswith(re.sub(r"\.0$", "", repr(cut)))
-
-
-def _with_logged_score(run: Trajectory, score: float | None) -> Trajectory:
+def _with_logged(run: Trajectory, verdict: Verdict) -> Trajectory:
     if run.judged is None:
-        return replace(run, score=score)
-    own = logged(run)
-    return replace(run, score=score if run.score == own.score else run.score, logged=Verdict(own.success, score))
+        return replace(run, success=verdict.success, score=verdict.score)
+    return replace(run, score=verdict.score if run.score == logged(run).score else run.score, logged=verdict)
 
 
 def _respelt(current: Entry, legacy: Entry) -> bool:

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from gamerdb.errors import InputError, LogError
 from gamerdb.records import Note
 from gamerdb.redaction import Redactor
-from gamerdb.store import reading, rewriting, writing
+from gamerdb.store import reading, rewriting
 from gamerdb.store.checking import require_sound
 from gamerdb.store.engine import sql, translated_errors
 from gamerdb.store.entries import Entry, entry_of
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.notes import read_notes, write_notes
 from gamerdb.store.rows import number_copies, to_rows
+from gamerdb.store.staged import add_staged, stage_rows
 from gamerdb.text import quote
 
 if TYPE_CHECKING:
@@ -202,7 +203,7 @@ class _Stage:
         if not staged and not self._notes:
             return
         with self._file.writing() as connection:
-            added = writing.add_staged(connection, self._redactor)
+            added = add_staged(connection, self._redactor)
             if self._notes:
                 write_notes(connection, self._notes, self._redactor)
             self.purge_is_due = rewriting.purge_is_due(connection)
@@ -218,7 +219,7 @@ class _Stage:
             rows = to_rows(self._entries, self._redactor)
             number_copies(rows, self._copies)
             with translated_errors(self._file.path):
-                writing.stage(self._file.connection, rows, self._rows)
+                stage_rows(self._file.connection, rows, self._rows)
             self._rows += len(self._entries)
             self.tidying_is_due |= rewriting.is_due(rows.episodes)
         self.steps += self._chunk_steps

@@ -15,6 +15,7 @@ Value = TypeVar("Value")
 
 def joined(new: Entry, old: Entry) -> Entry:
     """All that two records of one run tell. It is `old` itself where `new` tells nothing more."""
+    stored = old
     if new.legacy != old.legacy:
         lead, other = current_first(new, old)
         steps = _upgraded_steps(lead, other)
@@ -23,11 +24,15 @@ def joined(new: Entry, old: Entry) -> Entry:
         last, earlier = (other, lead) if legacy else (lead, other)
     else:
         new = completed(new, old)
-        other_steps = completed(old, new).run.steps
+        old = completed(old, new)
         last, earlier = (new, old) if progress(new) > progress(old) else (old, new)
-        shared = tuple(map(_joined_step, new.run.steps, other_steps))
-        steps = shared + max(new.run.steps, other_steps, key=len)[len(shared) :]
-        lead = max(old, new, key=lambda entry: (len(entry.run.steps), entry.redactions, progress(entry)))
+        shared = tuple(map(_joined_step, new.run.steps, old.run.steps))
+        steps = shared + max(new.run.steps, old.run.steps, key=len)[len(shared) :]
+        lead = max(
+            old,
+            new,
+            key=lambda entry: (len(entry.run.steps), entry.redactions, progress(entry), entry is new and old != stored),
+        )
         origin = last if len(last.run.steps) > len(earlier.run.steps) else old
         legacy, name = old.legacy, most_redacted(lead.run.id, (new if lead is old else old).run.id)
         task = most_redacted(new.run.task, old.run.task) or ""
@@ -60,7 +65,7 @@ def joined(new: Entry, old: Entry) -> Entry:
         ending=min(new.ending, old.ending, key=ENDINGS.index) if same_length and not earlier.legacy else last.ending,
         redactions=lead.redactions if new.legacy != old.legacy else max(new.redactions, old.redactions),
     )
-    return old if result == old else result
+    return stored if result == stored else result
 
 
 def _guessed_scope(run: Trajectory) -> tuple[bool, bool, int]:

@@ -1,7 +1,8 @@
 """Telling whether two texts or steps can be one, read in two ways."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
 
 from gamerdb.records import Step
 from gamerdb.redaction.syntax import MARK
@@ -10,6 +11,7 @@ _RANDOM = re.compile(r"(?=[A-Za-z]{0,11}[0-9])[0-9A-Za-z]{12}|[0-9A-Za-z]{22}")
 _COPY_NUMBER = re.compile(r"(?:~[0-9]+)+\Z")
 _WORD = re.compile(r"\w+")
 _STEPS_SKIPPED = 200
+_TEXTS_TRIED = 1000
 
 
 def alike(one: str | None, other: str | None) -> bool:
@@ -30,6 +32,22 @@ def hides(redacted: str | None, text: str | None) -> bool:
             return False
         position += len(part)
     return True
+
+
+def hidden_by(redacted: Collection[str], texts: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Pairs of a redacted text and a text that it hides, sought among those that begin or end as it does."""
+    if not redacted:
+        return
+    forwards, backwards = sorted(texts), sorted(text[::-1] for text in texts)
+    for pattern in redacted:
+        first, last = pattern.partition(MARK)[0], pattern.rpartition(MARK)[2]
+        ordered, known, way = (forwards, first, 1) if len(first) >= len(last) else (backwards, last[::-1], -1)
+        start = bisect_left(ordered, known)
+        for text in ordered[start : start + _TEXTS_TRIED]:
+            if not text.startswith(known):
+                break
+            if hides(pattern, text[::way]):
+                yield pattern, text[::way]
 
 
 def most_redacted(one: str | None, other: str | None) -> str | None:

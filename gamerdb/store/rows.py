@@ -23,7 +23,7 @@ Columns = dict[str, NDArray[Any]]
 STEPS_PER_BLOCK = 64
 """A digest is the XOR of the hashes of blocks of steps, so it can be extended knowing only the last block."""
 
-_encode = msgspec.msgpack.Encoder(order="deterministic").encode
+_encode = msgspec.msgpack.Encoder().encode
 _json = msgspec.json.Encoder(order="deterministic").encode
 _default_tool = lru_cache(maxsize=65536)(tool_of)
 _MARK_BYTES = MARK.encode()
@@ -200,7 +200,7 @@ def _redacted_tag(name: str, value: str, redactor: Redactor) -> tuple[str, str]:
 
 def _details(entry: Entry, *, timed: bool) -> str:
     start, own = (entry.fork.start, entry.fork.own) if entry.fork else (0, {})
-    return _json(Details(timed, entry.run.logged, entry.ending, start, own)).decode()
+    return msgspec.json.encode(Details(timed, entry.run.logged, entry.ending, start, own)).decode()
 
 
 def _steps_of(runs: Sequence[Trajectory], redact: Callable[[list[Any]], list[Any]]) -> _Steps:

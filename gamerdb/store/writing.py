@@ -3,34 +3,23 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from duckdb import Statement
 from msgspec.structs import replace
 
-from gamerdb.redaction import Redactor
 from gamerdb.redaction.syntax import MARK
 from gamerdb.store import forks, identity, reading
-from gamerdb.store.engine import PURGE_DUE, Connection, copy_in_task_order, sql
+from gamerdb.store.engine import PURGE_DUE, Connection, sql
 from gamerdb.store.entries import Entry
 from gamerdb.store.likeness import hides
-from gamerdb.store.matching import Slot, settle
+from gamerdb.store.matching import Slot
 from gamerdb.store.reading import Places
 from gamerdb.store.rows import Columns, Rows, lone_key, namesake_key, to_rows
 
-_STEPS_PER_BATCH = 100_000
 _EPISODES_PER_BATCH = 200
 _ONLY_STAGED = ("log", "from_memory", "written")
 _statements: dict[str, Statement] = {}
-
-
-@dataclass
-class Added:
-    new: int = 0
-    updated: int = 0
-    steps: int = 0
 
 
 def append(connection: Connection, rows: Rows) -> None:
@@ -41,36 +30,6 @@ def append(connection: Connection, rows: Rows) -> None:
         steps = {name: values.tolist() for name, values in rows.steps.items() if name != "row"}
         owner = {"episode": head["key"], "task": head["task"], "scope": head["scope"]}
         connection.execute(_parsed(connection, "append_steps"), steps | owner)
-
-
-def stage(connection: Connection, rows: Rows, first_row: int) -> None:
-    numbers = np.arange(len(rows.places)) + first_row
-    _insert(connection, "staged_episodes", "incoming_episodes", rows.episodes | {"row": numbers})
-    _insert(connection, "staged_steps", "incoming_steps", rows.steps | {"row": rows.steps["row"] + first_row})
-
-
-def add_staged(connection: Connection, redactor: Redactor) -> Added:
-    """Store the staged episodes. Those that can be of no other record's run never leave DuckDB."""
-    added = Added(steps=-_stored_steps(connection))
-    connection.execute(sql("fresh"))
-    changed: list[int] = []
-    options = {"size": _STEPS_PER_BATCH, "renamed": _renamed_tasks(connection, redactor)}
-    for numbers, stored in connection.execute(sql("candidates"), options).fetchall():
-        places = {key: task for key, task, _ in stored}
-        held = {key: logs for key, _, logs in stored}
-        slots = settle(reading.staged(connection, numbers), reading.entries(connection, places), held, redactor)
-        changed += apply(connection, slots, places)
-        added.new += sum(slot.stored is None for slot in slots)
-        added.updated += sum(map(_is_updated, slots))
-        with reading.choosing(connection, dict.fromkeys(numbers, 0)):
-            connection.execute("DELETE FROM fresh WHERE row IN (SELECT key FROM chosen)")
-    copy_in_task_order(connection, "add", "staged_")
-    fresh = connection.execute("SELECT key, first_mark > 0 AS marked FROM staged_episodes SEMI JOIN fresh USING (row)")
-    columns = fresh.fetchnumpy()
-    share_beginnings(connection, [*changed, *columns["key"][np.ma.filled(columns["marked"], False)].tolist()])
-    added.new += len(columns["key"])
-    added.steps += _stored_steps(connection)
-    return added
 
 
 def apply(connection: Connection, slots: Sequence[Slot], places: Places) -> list[int]:
@@ -164,12 +123,6 @@ def _same_step_rows(entry: Entry, stored: Entry) -> bool:
     return (entry.key, new.task, new.scope, new.steps) == (stored.key, old.task, old.scope, old.steps)
 
 
-def _is_updated(slot: Slot) -> bool:
-    if slot.stored is None or slot.entry is slot.stored:
-        return False
-    return replace(slot.entry.run, judged=None, logged=None) != replace(slot.stored.run, judged=None, logged=None)
-
-
 def _hides_more(entry: Entry, stored: Entry) -> bool:
     """Whether the file's free space would keep a secret that the episode no longer shows."""
     if entry is stored:
@@ -188,18 +141,6 @@ def _hides_in_head(entry: Entry, stored: Entry) -> bool:
     return any(hides(*pair) for pair in [*pairs, *((new.tags.get(name), old.tags[name]) for name in old.tags)])
 
 
-def _renamed_tasks(connection: Connection, redactor: Redactor) -> list[str]:
-    staged = connection.execute(sql("redacted_tasks"))
-    if not (hidden := {task for (task,) in staged.fetchall()}):
-        return []
-    tasks = [task for (task,) in connection.execute("SELECT DISTINCT task FROM file.episodes").fetchall()]
-    return [task for task, now in zip(tasks, redactor.texts(tasks), strict=True) if now != task and now in hidden]
-
-
-def _stored_steps(connection: Connection) -> int:
-    return int(connection.execute("SELECT count(*) FROM file.steps").fetchall()[0][0])
-
-
 def _store(connection: Connection, entries: Sequence[Entry], *, steps: bool = True) -> None:
     if not entries:
         return
@@ -210,13 +151,13 @@ def _store(connection: Connection, entries: Sequence[Entry], *, steps: bool = Tr
         append(connection, rows)
         return
     episodes = {name: values for name, values in rows.episodes.items() if name not in _ONLY_STAGED}
-    _insert(connection, "file.episodes", "incoming_episodes", episodes, "ORDER BY task_key, key")
+    insert(connection, "file.episodes", "incoming_episodes", episodes, "ORDER BY task_key, key")
     owners = rows.steps.pop("row")
     columns = {"episode": episodes["key"][owners], "task": episodes["task"][owners], "scope": episodes["scope"][owners]}
-    _insert(connection, "file.steps", "incoming_own_steps", rows.steps | columns)
+    insert(connection, "file.steps", "incoming_own_steps", rows.steps | columns)
 
 
-def _insert(connection: Connection, table: str, query: str, columns: Columns, order: str = "") -> None:
+def insert(connection: Connection, table: str, query: str, columns: Columns, order: str = "") -> None:
     if len(columns["id"]):
         connection.register("incoming", columns)
         connection.execute(f"INSERT INTO {table} BY NAME {sql(query)} {order}")

@@ -1,29 +1,16 @@
 -- The fresh and the stored episodes that could be records of one run, in batches of about $size steps. This only
--- spares `identity.py` the rest. $renamed are the stored tasks whose names today's redaction would change.
+-- spares `identity.py` the rest. Among the tasks of $crossing, a run may also have changed its task.
 WITH new AS (
-    SELECT row, NULL::UBIGINT AS key, [log] AS logs, from_memory, task, task_key, id, source, steps, named, legacy, redactions
+    SELECT row, NULL::UBIGINT AS key, [log] AS logs, from_memory, task_key, id, source, steps, named, legacy, redactions
     FROM staged_episodes SEMI JOIN fresh USING (row)
 ), old AS (
-    SELECT NULL::BIGINT AS row, key, logs, true AS from_memory, task, task_key, id, source, steps, named, legacy, redactions
+    SELECT NULL::BIGINT AS row, key, logs, true AS from_memory, task_key, id, source, steps, named, legacy, redactions
     FROM file.episodes LEFT JOIN (SELECT digest, list(log) AS logs FROM staged_episodes GROUP BY ALL) USING (digest)
-    WHERE task_key IN (SELECT task_key FROM new) OR legacy OR contains(task, '[redacted]') OR list_contains($renamed, task)
-), moved AS (
-    -- Another reading of these may give them another task.
-    FROM old
-    WHERE logs IS NULL AND (
-        list_contains($renamed, task)
-        OR (contains(task, '[redacted]') OR legacy AND task_key NOT IN (SELECT task_key FROM new))
-        AND (source IN (SELECT source FROM new WHERE source <> '<python>') OR length(id) >= 12 AND id IN (SELECT id FROM new))
-    )
-), crossing AS (
-    SELECT task_key FROM moved
-    UNION
-    SELECT task_key FROM new
-    WHERE source IN (SELECT source FROM moved) OR id IN (SELECT id FROM moved) OR len($renamed) > 0 AND contains(task, '[redacted]')
+    WHERE task_key IN (SELECT task_key FROM new UNION ALL SELECT unnest($crossing::UBIGINT[]))
 ), everything AS (
     SELECT *, row IS NOT NULL AS is_new, row IS NOT NULL OR logs IS NULL AS is_free, split_part(id, '~', 1) AS stem,
-        task_key IN (FROM crossing) AS crosses
-    FROM (FROM new UNION ALL FROM old WHERE task_key IN (SELECT task_key FROM new UNION FROM crossing))
+        task_key IN (SELECT unnest($crossing::UBIGINT[])) AS crosses
+    FROM (FROM new UNION ALL FROM old)
 ), namesakes AS (
     SELECT task_key, stem FROM everything GROUP BY ALL
     HAVING bool_or(is_new) AND (count(DISTINCT id) < count(*) OR bool_or(is_free AND from_memory) AND count(*) > 1)
