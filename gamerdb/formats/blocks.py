@@ -7,7 +7,7 @@ from gamerdb.errors import LogError
 from gamerdb.formats.events import Call, Event, Result, Unread
 from gamerdb.formats.fields import dig, error_flag, first, name_of
 from gamerdb.formats.unread import seems_call
-from gamerdb.text import as_text, from_json
+from gamerdb.text import as_text, from_json, storable
 
 _TEXT_BLOCKS = (None, "text", "input_text", "output_text", "refusal")
 _ARGUMENT_KEYS = ("arguments", "args", "input", "action", "actions", "operation", "parameters", "queries", "code")
@@ -19,9 +19,11 @@ _VERCEL_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
 
 def read_block(block: Any) -> list[str | Event]:
     """A block's text, or what happened in it. Reasoning, pictures and the like give nothing."""
+    if block is None or isinstance(block, str):
+        return [] if block is None else [storable(block)]
     block = block.model_dump() if hasattr(block, "model_dump") else block
     if not isinstance(block, Mapping):
-        return [] if block is None else [as_text(block) or ""]
+        return [as_text(block) or ""]
     if "part_kind" in block:
         return _pydantic_part(block)
     kind = str(block.get("type")).replace("-", "_")

@@ -32,6 +32,8 @@ Speech = Literal["talk", "marked", "shell", "fenced", "moves"]
 """What the agent's text is: talk, an action where marked as one, in a shell block or in any block, or always one."""
 
 _ACKNOWLEDGEMENT = re.compile(r"\s*(?:OK|Ok|Okay)\b.{0,100}\s*")
+_AWAITED = Step("")
+"""Holds a step's place until its result comes, since spelling an action takes time."""
 _SHELL_RESULT = ("<returncode>", '{"returncode"')
 _SWE_AGENT_PROMPT = "\nbash-$"
 
@@ -148,6 +150,8 @@ class _Conversation:
     def episode(self, *, session: bool = False, keep_unrun: bool = False) -> Trajectory:
         if not session:
             self._decide()
+        for position, action in self._awaited.items():
+            self._steps[position] = self._step(action, Result(None))
         if self._awaited and (transcript := react_steps(self._last_text))[:1] and transcript[0][1] is not None:
             # Nobody answered the message, so the observations in it are real and not imagined.
             self._steps[self._turn[0] :] = [self._step(action, Result(seen)) for action, seen in transcript]
@@ -203,7 +207,7 @@ class _Conversation:
         if self._answered or (self._turn and type(self._awaited.get(self._turn[-1])) is not type(action)):
             self._turn, self._answered = [], False
         position = len(self._steps)
-        self._steps.append(self._step(action, Result(None)))
+        self._steps.append(_AWAITED)
         self._ids.append(name)
         self._awaited[position] = action
         self._turn.append(position)

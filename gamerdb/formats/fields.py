@@ -80,7 +80,10 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def first(record: Mapping[str, Any], *keys: str) -> Any:
-    return next((record[key] for key in keys if record.get(key) is not None), None)
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            return value
+    return None
 
 
 def name_of(value: object) -> str | None:

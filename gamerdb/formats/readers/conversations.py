@@ -29,7 +29,9 @@ def as_messages(value: Any) -> list[Any]:
     parsed = from_json(value)
     if isinstance(parsed, list | tuple):
         return list(parsed)
-    return [parsed] if is_message(parsed) else [{"role": "user", "content": value}] * bool(value)
+    if is_message(parsed):
+        return [parsed]
+    return [{"role": "user", "content": value}] if value else []
 
 
 def _is_chat(value: Any) -> bool:
