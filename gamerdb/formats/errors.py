@@ -21,10 +21,11 @@ _ERROR_START = re.compile(
 )
 _EXIT_CODE = re.compile(
     r"^(?:<returncode>|Exit [Cc]ode:? |(?:Process|Command) exited with code |<(?:shellId: \S+ )?\w+ with exit code "
-    r"|\[?(?:The c|C)ommand \w+ with exit code )(-?\d+)",
+    r"|\[?(?:The c|C)ommand \w+ with exit code )(-?\d{1,12})",
     re.MULTILINE,
 )
 _EXIT_CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code")
+_NUMBER = re.compile(r"(-?\d{1,12})(?:\.0)?")
 _STATUS_KEYS = ("status", "response_status", "result_status", "responseStatus")
 
 _NEVER_RAN = re.compile(
@@ -79,7 +80,7 @@ _ERROR_LINE = re.compile(
 
 def failed(action: str, observation: str | None, flag: bool | None = None, exit_code: int | None = None) -> bool:
     """Whether a step is a real error. Where the log has no `flag` and no `exit_code`, the observation tells."""
-    if exit_code is not None:
+    if (exit_code := _whole_number(exit_code)) is not None:
         flag = bool(flag or exit_code)
     if not (is_error(observation) if flag is None else flag):
         return False
@@ -154,7 +155,13 @@ def _exit_code(result: str, fields: dict[str, Any] | None) -> int | None:
         stated = _EXIT_CODE.search(result[:_LOOKED_AT]) or _EXIT_CODE.search(result[-_LOOKED_AT:])
         return int(stated[1]) if stated else None
     places = [place for place in (fields, fields.get("metadata")) if isinstance(place, dict)]
-    return next((place[key] for place in places for key in _EXIT_CODE_KEYS if isinstance(place.get(key), int)), None)
+    codes = (_whole_number(place[key]) for place in places for key in _EXIT_CODE_KEYS if key in place)
+    return next((code for code in codes if code is not None), None)
+
+
+def _whole_number(value: object) -> int | None:
+    """Exports also write 1 as "1" or 1.0."""
+    return int(number[1]) if value is not None and (number := _NUMBER.fullmatch(str(value))) else None
 
 
 def _reports_error(fields: dict[str, Any]) -> bool:

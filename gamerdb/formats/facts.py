@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gamerdb.formats.fields import dig, first, plain_name
-from gamerdb.formats.labels import read_time
+from gamerdb.formats.labels import read_count, read_time
 from gamerdb.records import Trajectory
 from gamerdb.text import storable
 
@@ -28,7 +28,8 @@ _CACHED_APART = (
     "input_cache_creation",
 )
 _THOUGHT_APART = ("thoughts_token_count", "thoughts", "reasoning")
-_MOST_TOKENS = 10**12
+_TOTALS = ("total_tokens", "total")
+_COUNTS = frozenset((*_READ, *_WRITTEN, *_CACHED_APART, *_THOUGHT_APART, *_TOTALS))
 
 
 class Facts:
@@ -94,9 +95,9 @@ def _tokens(usage: Mapping[str, Any]) -> tuple[int, int] | None:
     if isinstance(cache := usage.get("cache"), dict):
         usage = {**usage, "cache_read": cache.get("read"), "cache_write": cache.get("write")}
     counts = {
-        plain_name(key): value for key, value in usage.items() if isinstance(value, int) and 0 <= value < _MOST_TOKENS
+        plain_name(key): read_count(value) or 0 for key, value in usage.items() if value and plain_name(key) in _COUNTS
     }
     read, written = first(counts, *_READ) or 0, (first(counts, *_WRITTEN) or 0) + (first(counts, *_THOUGHT_APART) or 0)
-    if first(counts, "total_tokens", "total") != read + written:
+    if first(counts, *_TOTALS) != read + written:
         read += sum(counts.get(key, 0) for key in _CACHED_APART)
     return (read, written) if read or written else None

@@ -10,6 +10,7 @@ from formats.sessions import (
     CLAUDE,
     CODEX,
     CODEX_OPENING,
+    COPILOT,
     CWD,
     GEMINI,
     GOAL,
@@ -59,6 +60,22 @@ def test_a_session_read_after_every_line_stays_one_episode(agent, tmp_path, db):
         for end in range(1, len(records) + 1):
             memory.ingest(write(tmp_path / "live.jsonl", *records[:end]))
         assert list(map(commands, memory.episodes())) == [["ls attic!", "ls hall"]]
+
+
+@pytest.mark.parametrize("spelling", [str, float])
+@pytest.mark.parametrize("agent", SESSIONS)
+def test_numbers_as_an_export_writes_them(agent, spelling):
+    assert read(json.loads(json.dumps(SESSIONS[agent]), parse_int=spelling)) == read(SESSIONS[agent])
+
+
+def test_copilots_tokens_at_shutdown_count_once():
+    shutdown = {"type": "session.shutdown", "data": {"modelMetrics": {MODEL: {"usage": COPILOT[3]["data"]["usage"]}}}}
+    assert read([*COPILOT, shutdown]) == read([*COPILOT[:3], *COPILOT[4:], shutdown]) == read(COPILOT)
+
+
+def test_a_request_to_codex_may_open_with_a_tag():
+    asked = codex("message", role="user", content="<p>Why is this blank?</p>")
+    assert read([*CODEX[:2], asked, *CODEX[3:]])[0].goal == "<p>Why is this blank?</p>"
 
 
 def test_a_session_in_a_subfolder_belongs_to_the_repository(tmp_path):

@@ -4,6 +4,8 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PureWindowsPath
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -17,8 +19,9 @@ from gamerdb.formats.readers.codex_scripts import Scripts
 from gamerdb.formats.sessions import END_OF_TURN, Session
 from gamerdb.records import Trajectory
 
-_CONTEXT = re.compile(r"\s*(?:<[a-z_]+>|# AGENTS\.md)")
+_CONTEXT = re.compile(r"\s*(?:<(?!user_message)[a-z]+_[a-z_]+>|<skill>|# AGENTS\.md)")
 _REQUEST = "## My request for Codex:"
+_FILE_URL = re.compile(r"\Afile://(?:/(?=[A-Za-z]:))?")
 _LOGIN_SHELL = re.compile(r"\S*sh -l?c ")
 
 
@@ -84,8 +87,9 @@ class _Rollout(Session):
         if result.id in self._calls:
             self.events += self._processes.end(result)
         elif item["type"] == "CommandExecution" and item.get("source") != "user_shell":
-            folder = str(item.get("cwd") or "").removeprefix("file://")
-            arguments = {"cmd": item["command"], "workdir": None if folder == self.cwd else folder}
+            folder = unquote(_FILE_URL.sub("", str(item.get("cwd") or "")))
+            is_elsewhere = PureWindowsPath(folder) != PureWindowsPath(str(self.cwd))  # It takes either slash.
+            arguments = {"cmd": item["command"], "workdir": folder if is_elsewhere else None}
             self._act(self._scripts.ran(Call("exec_command", arguments, result.id), result))
 
 
@@ -94,7 +98,7 @@ def _ending(item: Json, call: str | None) -> Result:
     code, status = item.get("exit_code"), item.get("status")
     failed = code is None and (status == "failed" or item.get("success") is False)
     output = first(item, "aggregated_output", "result", "error") or ""
-    return Result(output, call, failed, exit_code=None if code == -1 else code, ran=status != "declined")
+    return Result(output, call, failed, exit_code=None if str(code) == "-1" else code, ran=status != "declined")
 
 
 def _streamed(item: Json) -> list[Event]:

@@ -17,6 +17,8 @@ _KINDS = ("session.start", "user.message", "assistant.message", "tool.execution_
 class _Session(Session):
     def __init__(self, name: str | None) -> None:
         super().__init__("copilot-cli", name)
+        self._counts_replies = False
+        """Earlier versions count tokens only when they shut down."""
         self._calls: dict[str | None, Call] = {}
 
     def add(self, event: Json) -> None:
@@ -25,7 +27,11 @@ class _Session(Session):
         self.cwd = self.cwd or dig(data, "context", "cwd")
         self.facts.add(event.get("timestamp"), data.get("model") or data.get("selectedModel") or data.get("newModel"))
         if kind == "session.usage_record":
+            self._counts_replies = True
             self.facts.add(usage=data.get("usage"))
+        elif kind == "session.shutdown" and not self._counts_replies:
+            for model, metrics in (data.get("modelMetrics") or {}).items():
+                self.facts.add(usage=dig(metrics, "usage"), reply=model)
         elif (
             kind == "user.message" and is_main and not str(data.get("source")).startswith(("skill", "agent", "system"))
         ):
