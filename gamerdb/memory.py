@@ -66,12 +66,13 @@ class Memory:
         if not (isinstance(timeout, int | float) and 0 <= timeout <= _LONGEST_TIMEOUT):
             raise InputError(f"The timeout must be from 0 to {_LONGEST_TIMEOUT:,} seconds, not {timeout!r}.")
         _redactor_for(settings_from(settings).redact)
+        scope_named(scope)
         self.method = method
-        self.scope = scope_named(scope)
         self._overrides = settings
         self._embedder = embedder
         self._file = file = MemoryFile.open(Path(path), create=create, timeout=timeout)
         self.path = file.path
+        self.scope = self._scope_meant(scope)
         self._guard = Guard()
         self._advisors = PerProcess(partial(Advisors, file, method, embedder))
         self._graph = PerProcess(partial(WholeGraph, file, method, partial(_overridden, overrides=settings)))
@@ -179,7 +180,7 @@ class Memory:
         """Remove for good the episodes that meet every condition given. A dry run only tells which they are."""
         if (task, episode, source, older_than, scope) == (None, None, None, None, None) and not tags:
             raise InputError("Say what to forget: a task, an episode, a source, an age, a tag or a scope.")
-        within = scope_named(scope) or self.scope
+        within = self._scope_meant(scope) or self.scope
         if self.scope not in (None, within):
             raise InputError(f"This Memory has the scope {quote(self.scope or '')}, and forgets only there.")
         conditions = forgetting.conditions(task, episode, source, older_than, checked_tags(tags), within)
@@ -219,7 +220,7 @@ class Memory:
             id=redactor.text(as_text(id)) or _new_id(),
             goal=redactor.text(as_text(goal)),
             observation=redactor.text(as_text(observation)),
-            scope=scope_named(scope) or self.scope or (checkout.scope if checkout else DEFAULT_SCOPE),
+            scope=self._scope_meant(scope) or self.scope or (checkout.scope if checkout else DEFAULT_SCOPE),
             project=checkout.folder if checkout else None,
             time=now() / 1e6,
             tags=redacted_tags(checked_tags(tags), redactor),
@@ -334,8 +335,8 @@ class Memory:
         return self._graph.get().ask(lambda path, stamp: self._guard.cypher(path, stamp, query, parameters, timeout))
 
     def sql(self, query: str, parameters: Mapping[str, Any] | None = None, *, timeout: float = TIMEOUT) -> Table:
-        """Query the tables `episodes`, `steps` and `notes`, read-only. They hold every scope."""
-        return self._guard.sql(self._file, query, parameters, timeout)
+        """Query the tables `episodes`, `steps` and `notes`, read-only. A scope narrows them to its rows."""
+        return self._guard.sql(self._file, self.scope, query, parameters, timeout)
 
     def close(self) -> None:
         """Store the episodes that are still open, with an unknown outcome, and let go of the file."""
@@ -372,6 +373,14 @@ class Memory:
     def _rows(self, query: str, **parameters: object) -> Table:
         with self._file.reading() as connection:
             return reading.rows(connection, sql(query), {"scope": self.scope} | parameters)
+
+    def _scope_meant(self, given: FilePath | None) -> str | None:
+        """A folder that is a scope already stays one, even if it has since become part of a repository."""
+        scope = scope_named(given)
+        if given is None or scope == (name := as_text(os.fspath(given))) or not Path(given).is_absolute():
+            return scope
+        with self._file.reading() as connection:
+            return name if reading.rows(connection, sql("scopes"), {"scope": name}) else scope
 
     def _require_scope(self, scope: str) -> None:
         scopes = [row["scope"] for row in self._rows("scopes", scope=None)]

@@ -6,8 +6,6 @@ from typing import Any
 
 import click
 
-from gamerdb.formats.labels import scope_named
-
 _ALWAYS_TEXT = ("task", "action", "after", "tool", "scope")
 
 db_option = click.option(
@@ -23,7 +21,6 @@ scope_option = click.option(
     "--scope",
     envvar="GAMERDB_SCOPE",
     show_envvar=True,
-    callback=lambda context, option, scope: scope_named(scope),
     help="One project's or agent's episodes: a name, or a project's folder such as `.`.",
 )
 method_option = click.option(

@@ -6,6 +6,7 @@ import click
 
 from gamerdb.commands._options import db_option, method_option, scope_option
 from gamerdb.commands._output import print_json
+from gamerdb.formats.labels import scope_named
 from gamerdb.integrations import claude_code
 from gamerdb.integrations.link import Link, failsafe
 from gamerdb.text import from_json
@@ -31,7 +32,7 @@ def command(settings: bool, db: Path, scope: str | None, method: str) -> None:
     Example: gamerdb hook --settings --db agent.gamerdb
     """
     if settings:
-        print_json(claude_code.settings(db, method, scope))
+        print_json(claude_code.settings(db, method, scope_named(scope)))
     elif sys.stdin.isatty():
         raise click.ClickException("Claude Code runs this command. `gamerdb hook --settings` prints how to set it up.")
     else:

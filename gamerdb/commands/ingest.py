@@ -13,6 +13,7 @@ from gamerdb.commands._output import print_json, print_rows, say
 from gamerdb.errors import InputError, LogError
 from gamerdb.formats import ReadOptions, format_names, read_logs, register_format
 from gamerdb.formats.actions import tool_of
+from gamerdb.formats.labels import scope_named
 from gamerdb.memory import Memory
 from gamerdb.records import Trajectory
 from gamerdb.redaction import Redactor
@@ -53,7 +54,7 @@ def command(paths: tuple[str, ...], dry_run: bool, db: Path, scope: str | None, 
     """
     if ":" in (options["format"] or ""):
         _register_reader(options["format"])
-    read_options = ReadOptions(scope=scope, **options)
+    read_options = ReadOptions(scope=scope_named(scope), **options)
     report = _preview(paths, read_options, as_json) if dry_run else _store(paths, options, db, scope, as_json)
     _list(report.notes)
     _list([f"Skipped {error}" for error in report.skipped])

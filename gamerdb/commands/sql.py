@@ -17,7 +17,7 @@ from gamerdb.memory import Memory
 @scope_option
 @json_option
 def command(query: str, parameters: dict[str, Any], timeout: float, db: Path, scope: str | None, as_json: bool) -> None:
-    """Query the tables `episodes`, `steps` and `notes` in SQL, read-only.
+    """Query the tables `episodes`, `steps` and `notes` in SQL, read-only. A scope narrows them to its rows.
 
     Example: gamerdb sql "SELECT tool, count(*) FROM steps WHERE error GROUP BY tool"
     """

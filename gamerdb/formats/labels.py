@@ -20,7 +20,7 @@ def scope_named(scope: str | os.PathLike[str] | None) -> str | None:
     """A scope as a user names it. A folder that is written as a path, such as `.`, stands for its project."""
     if scope is None:
         return None
-    if not isinstance(scope, str | os.PathLike) or not (name := storable(os.fspath(scope))).strip():
+    if not isinstance(scope, str | os.PathLike) or not (name := storable(os.fspath(scope))).strip() or "\0" in name:
         raise InputError(f"A scope is a name or a folder, not {scope!r}.")
     path = Path(name)
     is_path = isinstance(scope, os.PathLike) or name[0] in ".~" or name[-1] in "/\\"

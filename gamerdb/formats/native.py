@@ -119,8 +119,10 @@ def read_episode(record: Json, mapping: Mapping[str, str] | None = None) -> Traj
 
 def _part(record: Json, key: str, kind: type[Part]) -> Part | None:
     """What only an export writes. Under the same key, another log may have anything."""
+    if not isinstance(part := record.get(key), dict):
+        return None
     try:
-        return None if record.get(key) is None else msgspec.convert(record[key], kind)
+        return msgspec.convert({name: value for name, value in part.items() if value is not None}, kind)
     except msgspec.ValidationError:
         return None
 

@@ -20,6 +20,7 @@ Key = tuple[str | None, str | None]
 
 _EITHER = ""
 _SWE_BENCH_LISTS = {"unresolved_ids": False, "empty_patch_ids": False, "resolved_ids": True, "resolved": True}
+_VERDICT_FIELDS = {"success", "outcome", "score", "reward"}
 _FOLDERS_ABOVE = 3
 _INSTANCE = re.compile(r"\w[\w.-]{0,200}", re.ASCII)
 
@@ -143,7 +144,7 @@ def _verdicts_in(value: Any) -> Iterator[tuple[Key, Json]]:
         yield from (
             ((_EITHER, name_of(each)), {"success": _SWE_BENCH_LISTS[name]}) for name in lists for each in value[name]
         )
-    elif task or run:
+    elif (task or run) and (fields.keys() & _VERDICT_FIELDS or str in map(type, value.values())):
         yield (task, run), _verdict(value)
     else:
         yield from (((_EITHER, name_of(name)), _verdict(given)) for name, given in value.items())
@@ -155,7 +156,7 @@ def _verdict(given: Any) -> Json:
         is_score = isinstance(given, int | float) and not isinstance(given, bool)
         given = {"score" if is_score else "success": given}
     fields = pick(given)
-    if not fields.keys() & {"success", "outcome", "score", "reward"}:
+    if not fields.keys() & _VERDICT_FIELDS:
         raise LogError("a verdict needs a success or a score")
     score = number(fields.get("score", fields.get("reward")), "score")
     success = success_in(fields)

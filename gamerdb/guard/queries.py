@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from gamerdb.errors import InputError, QueryError
 from gamerdb.graph.engine import StaleGraphError, engine_name, file_options
 from gamerdb.store import drafts
+from gamerdb.store.engine import literal, sql
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.forking import PerProcess
 from gamerdb.store.table import Table
@@ -47,16 +48,21 @@ class Guard:
                 raise StaleGraphError(f"Cannot open {graph}: {error}") from None
             return _table(*worker.call("cypher", timeout, query, values))
 
-    def sql(self, file: MemoryFile, query: str, parameters: Parameters, timeout: float = TIMEOUT) -> Table:
+    def sql(
+        self, file: MemoryFile, scope: str | None, query: str, parameters: Parameters, timeout: float = TIMEOUT
+    ) -> Table:
         """Query a memory file. That keeps writers out, so a slow query starts again on a copy and lets them in."""
         from gamerdb.guard.process import MEMORY_LIMIT, TooSlowError
 
         values = _checked_arguments(query, parameters, timeout)
+        filters = "" if scope is None else sql("in_scope").replace("$scope", literal(scope))
         with self._turn(), ExitStack() as cleanup:
             worker = self._ready("duckdb")
             try:
                 with file.reading():
-                    worker.call("open_memory", _SECONDS_TO_OPEN, str(file.path), None, MEMORY_LIMIT // 2, file.views)
+                    worker.call(
+                        "open_memory", _SECONDS_TO_OPEN, str(file.path), None, MEMORY_LIMIT // 2, file.views, filters
+                    )
                     result = worker.call("sql", min(timeout, _SECONDS_UNDER_LOCK), query, values)
                 return _table(*result)
             except TooSlowError:
@@ -65,7 +71,9 @@ class Guard:
             worker = self._ready("duckdb")
             folder = cleanup.enter_context(drafts.workspace(file.path, "copy"))
             with file.reading():
-                worker.call("open_memory", _SECONDS_TO_OPEN, str(file.path), str(folder), MEMORY_LIMIT // 2, file.views)
+                worker.call(
+                    "open_memory", _SECONDS_TO_OPEN, str(file.path), str(folder), MEMORY_LIMIT // 2, file.views, filters
+                )
             with suppress(OSError):
                 drafts.remove(folder)  # Where an open file can lose its name, the copy cannot outlive a kill.
             return _table(*worker.call("sql", timeout, query, values))

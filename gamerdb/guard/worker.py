@@ -68,8 +68,8 @@ class Session:
             with self._connection.execute(prepared, parameters) as result:
                 return result.get_column_names(), _batches(result.get_n)
 
-    def open_memory(self, path: str, copy_in: str | None, memory_limit: int, views: str | None) -> None:
-        """`views` is the SQL that shows a file of format 1 in today's format."""
+    def open_memory(self, path: str, copy_in: str | None, memory_limit: int, views: str | None, filters: str) -> None:
+        """`views` is the SQL that shows a file of format 1 in today's format, and `filters` narrows it."""
         import duckdb
 
         self.close()
@@ -89,7 +89,7 @@ class Session:
         self._connection.execute(
             f"SET allowed_paths = [{_literal(path)}, {_literal(path + '.wal')}]; SET enable_external_access = false;"
             f"ATTACH {_literal(path)} AS {'format_1' if views else 'file'} (TYPE duckdb, READ_ONLY); {views or ''}"
-            "USE file; SET enable_progress_bar = false;"
+            f"{filters} USE file; SET enable_progress_bar = false;"
             "SET disabled_filesystems = 'LocalFileSystem'; SET lock_configuration = true"
         )
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
@@ -30,10 +31,16 @@ class MemoryHooks(RunHooks[Any]):
     The task is `task`, or else the first user message.
     """
 
-    def __init__(self, memory: MemoryOrPath = "memory.gamerdb", *, task: str | None = None) -> None:
+    def __init__(
+        self,
+        memory: MemoryOrPath = "memory.gamerdb",
+        *,
+        task: str | None = None,
+        tags: Mapping[str, object] | None = None,
+    ) -> None:
         self.episode_id: str | None = None
         """The episode of the last run. Give runs that overlap their own hooks to tell their ids apart."""
-        self._conversations = Conversations(memory, task)
+        self._conversations = Conversations(memory, task, tags)
         self.set_outcome = self._conversations.set_outcome
         self._turn: ContextVar[Turn | None] = ContextVar("turn", default=None)
 

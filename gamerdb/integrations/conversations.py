@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from gamerdb.episode import required_text
 from gamerdb.formats.chat import read_live_chat
+from gamerdb.formats.labels import checked_tags
 from gamerdb.integrations.link import Link, MemoryOrPath, failsafe
 from gamerdb.records import Trajectory
 from gamerdb.store.identity import extends
@@ -39,9 +40,10 @@ class _Conversation:
 class Conversations(Link):
     """Tells which conversation each request to a model continues. Every conversation is one episode."""
 
-    def __init__(self, memory: MemoryOrPath, task: str | None) -> None:
+    def __init__(self, memory: MemoryOrPath, task: str | None, tags: Mapping[str, object] | None = None) -> None:
         super().__init__(memory)
         self._task = task
+        self._tags = checked_tags(tags)
         self._recent: list[_Conversation] = []
         self._lock = threading.Lock()
 
@@ -79,7 +81,7 @@ class Conversations(Link):
 
     def _read(self, messages: Sequence[Message]) -> Trajectory:
         run = read_live_chat(messages)
-        return replace(run, task=self._task) if self._task else run
+        return replace(run, task=self._task or run.task, tags=run.tags | self._tags)
 
     def _claim(self, messages: Sequence[Message], seen: Trajectory, handle: str | None) -> _Conversation | None:
         call, trail = _last_call(messages), _trail(seen)

@@ -1,12 +1,13 @@
 """A Gymnasium wrapper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from xxhash import xxh3_64_hexdigest
 
 from gamerdb.episode import Episode
 from gamerdb.errors import import_extra
+from gamerdb.formats.labels import checked_tags
 from gamerdb.integrations.link import Link, MemoryOrPath, advice_for, failsafe
 from gamerdb.text import as_text
 
@@ -36,9 +37,10 @@ class RecordAndAdvise(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
         task: str | Callable[[Any, Info], str] | None = None,
         action_name: Callable[[Any], Any] = as_text,
         success: Callable[[float, Info], bool | None] | None = None,
+        tags: Mapping[str, object] | None = None,
     ) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, memory=memory, task=task, action_name=action_name, success=success, _disable_deepcopy=True
+            self, memory=memory, task=task, action_name=action_name, success=success, tags=tags, _disable_deepcopy=True
         )
         gymnasium.Wrapper.__init__(self, env)
         self.episode_id: str | None = None
@@ -46,6 +48,7 @@ class RecordAndAdvise(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
         self._link = Link(memory)
         self._task = task or (env.spec.id if env.spec else type(env.unwrapped).__name__)
         self._threshold = env.spec.reward_threshold if env.spec else None
+        self._tags = checked_tags(tags)
         self._action_name = action_name
         self._success = success or self._stated_success
         self._episode: Episode | None = None
@@ -57,7 +60,7 @@ class RecordAndAdvise(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
         self.episode_id, self._total = None, 0.0
         with failsafe("begin the episode"):
             task = self._task(observation, info) if callable(self._task) else self._task
-            self._episode = self._link.memory.episode(task, observation=_seen(observation))
+            self._episode = self._link.memory.episode(task, observation=_seen(observation), tags=self._tags)
             self.episode_id = self._episode.id
         return observation, info | {"advice": advice_for(self._episode)}
 

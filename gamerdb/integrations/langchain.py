@@ -1,7 +1,7 @@
 """Middleware for LangChain's `create_agent`."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, NotRequired
 
 from gamerdb.errors import import_extra
@@ -39,8 +39,14 @@ class MemoryMiddleware(AgentMiddleware[_State, Any, Any]):
 
     state_schema = _State
 
-    def __init__(self, memory: MemoryOrPath = "memory.gamerdb", *, task: str | None = None) -> None:
-        self._conversations = Conversations(memory, task)
+    def __init__(
+        self,
+        memory: MemoryOrPath = "memory.gamerdb",
+        *,
+        task: str | None = None,
+        tags: Mapping[str, object] | None = None,
+    ) -> None:
+        self._conversations = Conversations(memory, task, tags)
         self.set_outcome = self._conversations.set_outcome
 
     def wrap_model_call(

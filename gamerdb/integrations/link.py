@@ -68,14 +68,15 @@ class Link:
                 _UNFINISHED, {"task": redacted.task, "scope": episode.scope, "steps": len(run.steps)}
             )
             found = (each for row in rows for each in self.memory.stored_episodes(redacted.task, row["id"]))
-            return [each.trajectory.id or "" for each in found if extends(redacted, each.trajectory)]
+            earlier = (each.trajectory for each in found if each.scope == episode.scope)
+            return [each.id or "" for each in earlier if each.tags == redacted.tags and extends(redacted, each)]
         return []
 
     @contextmanager
     def _replayed(self, run: Trajectory) -> Iterator[Episode]:
         scope = self.memory.scope or run.scope
         episode = self.memory.episode(
-            run.task or None, run.goal, run.observation, id=run.id, scope=scope, project=run.project
+            run.task or None, run.goal, run.observation, id=run.id, scope=scope, project=run.project, tags=run.tags
         )
         try:
             for step in run.steps:

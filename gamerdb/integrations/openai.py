@@ -1,7 +1,7 @@
 """A wrapper for the `openai` client."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -36,8 +36,14 @@ class Recorder:
     The task is `task`, or else the conversation's first user message.
     """
 
-    def __init__(self, memory: MemoryOrPath = "memory.gamerdb", *, task: str | None = None) -> None:
-        self._conversations = Conversations(memory, task)
+    def __init__(
+        self,
+        memory: MemoryOrPath = "memory.gamerdb",
+        *,
+        task: str | None = None,
+        tags: Mapping[str, object] | None = None,
+    ) -> None:
+        self._conversations = Conversations(memory, task, tags)
         self.set_outcome = self._conversations.set_outcome
         self._own_turn: ContextVar[Turn | None] = ContextVar("turn", default=None)
         self._last_turn: Turn | None = None

@@ -184,6 +184,7 @@ class MemoryFile:
             except BaseException:
                 # This rolls back, and a DuckDB that met a full disk refuses all further work.
                 self._disconnect()
+                self._format = None  # An old backup may have taken the file's place.
                 raise
 
     def _migrate(self) -> None:

@@ -8,7 +8,7 @@ Two records are of one run if they have one scope, task and id, and nothing in o
   A verdict given apart from the log is about the run and no part of it, so it plays no part.
 
 A record that was read otherwise before (by format 1, or under other redaction patterns), or whose log gives it no
-id, may have changed its name too. `read_again` and `vouched_for` say when that is so.
+id, may have changed its name too. `read_again`, `outgrown` and `vouched_for` say when that is so.
 """
 
 from os.path import isabs
@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from gamerdb.records import DEFAULT_SCOPE, Step, Trajectory, Verdict
 from gamerdb.store.entries import LIVE, Entry, microseconds
-from gamerdb.store.likeness import alike, covered_steps, is_unique, respelt, stem
+from gamerdb.store.likeness import alike, covered_steps, is_unique, respelt, stem, unwrapped
 
 # A log's time may lack its zone.
 _MOST_CLOCK_ERROR = 86_400_000_000
@@ -39,10 +39,15 @@ def read_again(new: Entry, old: Entry) -> bool:
         return _respelt(*current_first(new, old))
     if not (_may_share_name(new, old) and new.named == old.named and alike(new.run.task, old.run.task)):
         return False
-    if not new.named and same_file(new, old) and old.log is None and _is_further(new, old):
-        return _consistent(new, old)
     may_grow = new.named or len(new.run.steps) == len(old.run.steps)
     return new.redactions != old.redactions and may_grow and _consistent(new, old)
+
+
+def outgrown(new: Entry, old: Entry) -> bool:
+    """Whether a record with no id continues `old`, the only episode of its task that its file no longer holds."""
+    if new.named or old.named or new.from_memory or new.run.task != old.run.task or not same_file(new, old):
+        return False
+    return (progress(new) > progress(old) or old.ending == "cut") and _consistent(new, old)
 
 
 def vouched_for(new: Entry, old: Entry) -> bool:
@@ -52,19 +57,17 @@ def vouched_for(new: Entry, old: Entry) -> bool:
         return False
     run = current.run
     is_session = bool(run.project) or any(step.id for step in run.steps)
-    covered = covered_steps(run.steps, legacy.run.steps)
+    same_name = (legacy.named or current.named) and alike(stem(run.id), stem(legacy.run.id))
     if same_file(current, legacy):
         unchanged = 0 < current.written <= legacy.stored_at
         had_run = run.time is not None and microseconds(run.time) <= legacy.stored_at
-        if legacy.named and (unchanged or had_run or is_session):
+        if unchanged or (same_name and (had_run or is_session)):
             return True
-        if unchanged and (covered or alike(run.task, legacy.run.task)):
-            return True
-    if not legacy.named:
-        return False
     unique = is_unique(run.id)
-    whole = covered == min(len(run.steps), len(legacy.run.steps))
-    return (is_session and unique) or (whole and (is_session or unique) and alike(run.task, legacy.run.task))
+    if not same_name or not (is_session or unique):
+        return False
+    whole = covered_steps(run.steps, legacy.run.steps) == min(len(run.steps), len(legacy.run.steps))
+    return (is_session and unique) or (whole and unwrapped(run.task, legacy.run.task))
 
 
 def goes_on(new: Entry, old: Entry) -> bool:
@@ -198,10 +201,10 @@ def _respelt(current: Entry, legacy: Entry) -> bool:
     return (
         _may_share_name(current, legacy)
         and _fit(current, legacy)
-        and (in_one_log or alike(new.task, old.task))
-        and (in_one_log or None in (new.goal, old.goal) or alike(new.goal, old.goal))
-        and (in_one_log or None in (new.observation, old.observation) or alike(new.observation, old.observation))
-        and (in_one_log or legacy.named or len(new.steps) == len(old.steps))
+        and (in_one_log or unwrapped(new.task, old.task))
+        and (in_one_log or None in (new.goal, old.goal) or unwrapped(new.goal, old.goal))
+        and (in_one_log or None in (new.observation, old.observation) or unwrapped(new.observation, old.observation))
+        and (in_one_log or new.id == old.id or legacy.named or len(new.steps) == len(old.steps))
         and all(map(respelt, new.steps, old.steps))
         and _endings_fit(current, legacy)
     )
@@ -226,7 +229,3 @@ def progress(entry: Entry) -> tuple[int, int, int, bool, bool, bool]:
     results = sum(step.observation is not None for step in run.steps) + (run.observation is not None)
     whole = -ENDINGS.index(entry.ending)
     return len(run.steps), results, whole, own.success is not None, own.score is not None, run.truncated
-
-
-def _is_further(new: Entry, old: Entry) -> bool:
-    return progress(new) > progress(old) or old.ending == "cut"

@@ -134,7 +134,9 @@ def _entries(log: "Log", number: int) -> Iterator[Entry]:
 def _last_change(path: Path | None) -> int:
     with suppress(OSError):
         if path and path.is_file():
-            return path.stat().st_mtime_ns // 1000
+            status = path.stat()
+            # A file that was copied or unpacked over another keeps an old mtime.
+            return max(status.st_mtime_ns, status.st_ctime_ns) // 1000
     return 0
 
 

@@ -60,7 +60,7 @@ def joined(new: Entry, old: Entry) -> Entry:
         source=origin.source,
         via=origin.via,
         stored_at=min(new.stored_at, old.stored_at),
-        named=lead.named and (new.named == old.named or new.run.id != old.run.id),
+        named=lead.named,
         legacy=legacy,
         ending=min(new.ending, old.ending, key=ENDINGS.index) if same_length and not earlier.legacy else last.ending,
         redactions=lead.redactions if new.legacy != old.legacy else max(new.redactions, old.redactions),

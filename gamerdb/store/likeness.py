@@ -50,6 +50,11 @@ def hidden_by(redacted: Collection[str], texts: Collection[str]) -> Iterator[tup
                 yield pattern, text[::way]
 
 
+def unwrapped(new: str | None, old: str | None) -> bool:
+    """Whether a text is an older reading's, perhaps without the tagged blocks that an agent put around it."""
+    return alike(new, old) or bool(new and old and old.lstrip().startswith("<") and new in old)
+
+
 def most_redacted(one: str | None, other: str | None) -> str | None:
     """The first text, unless it is missing or the second hides more of it."""
     return other if one is None or hides(other, one) else one

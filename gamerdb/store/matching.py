@@ -1,6 +1,6 @@
 """Giving each new record its episode, without comparing every record with every other."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -47,16 +47,24 @@ def settle(
             slots.append(slot := Slot(record, None, {record.log}))
         shelf.add(slot, slot.entry)
     # The surer rule goes first, so that a guess does not take the episode of another record.
-    for rule in (identity.read_again, identity.vouched_for):
-        slots = _folded(slots, rule, redactor)
+    slots = _folded(slots, [slot for slot in slots if slot.entry.from_memory], identity.read_again, redactor)
+    slots = _folded(slots, _last_of_their_logs(slots), identity.outgrown, redactor)
+    if any(slot.entry.legacy for slot in slots):
+        slots = _folded(slots, [slot for slot in slots if slot.entry.from_memory], identity.vouched_for, redactor)
     return slots
 
 
-def _folded(slots: list[Slot], rule: Rule, redactor: Redactor) -> list[Slot]:
+def _last_of_their_logs(slots: list[Slot]) -> list[Slot]:
+    """A file that has lost several episodes of a task was written anew, and has not grown."""
+    unclaimed = [slot for slot in slots if not slot.logs]
+    lost = Counter((slot.entry.source, slot.entry.run.task) for slot in unclaimed)
+    return [slot for slot in unclaimed if lost[slot.entry.source, slot.entry.run.task] == 1]
+
+
+def _folded(slots: list[Slot], earlier: list[Slot], rule: Rule, redactor: Redactor) -> list[Slot]:
     """The slots without the new ones that a rule finds to be another reading of an earlier one."""
     if all(slot.stored for slot in slots):
         return slots
-    earlier = [slot for slot in slots if slot.stored or slot.entry.from_memory]
     # Redacted as today's records are, an episode has their words again.
     seen = {slot: replace(slot.entry, run=redacted(slot.entry.run, redactor)) for slot in earlier}
     shelf = _Shelf()
@@ -85,6 +93,7 @@ def _best(record: Entry, candidates: list[tuple[Slot, Entry]], rule: Rule) -> Sl
         same_verdict = identity.logged(record.run) == identity.logged(old.run)
         return (
             covered_steps(record.run.steps, old.run.steps) if record.legacy != old.legacy else len(record.run.steps),
+            record.run.task == old.run.task,
             same_verdict and record.run.steps == old.run.steps and record.run.time == old.run.time,
             record.log not in slot.logs,
             joined(record, old) is old,
@@ -161,6 +170,7 @@ def _traits(entry: Entry) -> Iterator[object]:
     yield "results", results
     yield "length", run.task, len(run.steps)
     yield "log", run.task, entry.source
+    yield "log", entry.source
 
 
 def _beginnings(entry: Entry) -> list[int]:

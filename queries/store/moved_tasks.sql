@@ -4,7 +4,7 @@ WITH everything AS (
     UNION ALL
     SELECT false, task_key, source, id, legacy FROM file.episodes ANTI JOIN staged_episodes USING (digest)
 ), origins AS (
-    SELECT 'log' AS kind, source AS name, * FROM everything WHERE source NOT IN ('<python>', 'stdin', 'live')
+    SELECT 'log' AS kind, parse_filename(source) AS name, * FROM everything WHERE source NOT IN ('<python>', 'stdin', 'live')
     UNION ALL
     SELECT 'id', id, * FROM everything WHERE length(id) >= 12
 ), tasks AS (

@@ -251,3 +251,9 @@ def test_the_original_client_is_not_recorded(db, server):
         Recorder(memory).wrap(client)
         converse([client])
         assert memory.episodes() == []
+
+
+def test_a_conversation_has_its_tags_and_is_not_taken_up_under_others(db, server):
+    one, other = [Recorder(db, tags={"user": user}).wrap(server.client()) for user in "ab"]
+    converse([one, other])
+    assert sorted((run.tags["user"], len(run.steps)) for run in live_episodes(db)) == [("a", 2), ("b", 3)]

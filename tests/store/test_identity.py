@@ -83,6 +83,12 @@ def test_live_episodes_with_one_id_and_the_same_steps_are_separate(memory, other
     assert [run.success for run in memory.episodes()] == [run.success for run in other.episodes()] == outcomes
 
 
+def test_a_file_that_is_written_anew_has_not_grown(memory, tmp_path):
+    for runs in (["a", "b"], ["ab", "bc"]):
+        memory.ingest(write_log(tmp_path / "log.jsonl", [episode("t", actions) for actions in runs]))
+    assert memory.stats()["episodes"] == 4
+
+
 def test_runs_at_different_times_are_different(memory):
     for day in (1, 2, 1):
         memory.ingest([episode("t", "a", time=f"2024-01-0{day}"), episode("t", "a", id="1", time=f"2024-01-0{day}")])

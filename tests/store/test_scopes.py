@@ -34,6 +34,11 @@ def test_a_scope_is_the_given_one_or_the_logs_or_its_project_or_the_default(memo
     assert [row["scope"] for row in cli("tasks", "--scope", "s", "--json")] == ["s"]
     assert [cli("stats", *more, "--json")["steps"] for more in ([], ["--scope", "s"])] == [4, 1]
     assert "shop" in cli("stats").stdout
+    counts = "SELECT count(*) AS n FROM episodes UNION ALL SELECT count(*) FROM steps"
+    assert [cli("sql", counts, "--scope", name, "--json") for name in ("s", "s' OR '1")] == [
+        [{"n": 1}] * 2,
+        [{"n": 0}] * 2,
+    ]
 
 
 def test_every_command_that_opens_a_memory_takes_a_scope():
@@ -60,6 +65,14 @@ def test_worktrees_and_subfolders_are_one_scope_even_after_they_are_deleted(memo
     monkeypatch.chdir(repository / "src")
     assert cli("stats", "--scope", ".", "--json")["episodes"] == 3
     assert Memory(memory.path, scope="src").scope == "src"
+
+
+def test_a_folder_that_is_a_scope_stays_one_inside_a_later_repository(memory, tmp_path):
+    (part := tmp_path.resolve() / "atlas" / "part").mkdir(parents=True)
+    memory.ingest([episode("t", "a", project=str(folder)) for folder in (part, part.parent)])
+    (part.parent / ".git").mkdir()
+    memory.forget(scope=part)
+    assert column(memory, "scope") == [str(part.parent)]
 
 
 def test_the_hook_stores_a_session_in_its_project_and_its_log_adds_nothing(memory, cli, tmp_path):

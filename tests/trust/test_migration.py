@@ -146,6 +146,14 @@ def test_a_session_is_known_by_its_id_whatever_a_reader_makes_of_it(old, logs, c
     assert (len(stored.trajectory.steps), stored.trajectory.success) == (len(calls), True)
 
 
+def test_a_log_that_has_not_changed_since_is_taken_at_its_word(old, logs):
+    log = write_log(logs / "native.jsonl", [episode("copies", ["read quite otherwise"], False, id="run")])
+    edit(old, "UPDATE episodes SET stored_at = '2100-01-01' WHERE id = 'run'")
+    with Memory(old) as memory:
+        assert memory.ingest(log).updated == 1
+        assert sorted(len(run.steps) for run in memory.episodes("copies")) == [1, 2]
+
+
 def test_a_live_session_and_a_table_go_on_across_the_upgrade(old, logs, cli):
     with (logs / "table.csv").open("a") as table:
         table.write("1,table,c,true\n")
@@ -164,7 +172,7 @@ def test_other_runs_do_not_take_the_place_of_old_ones(old, logs):
         episode("train", [{"action": "train(num_pass=1)", "observation": "failed"}]),
     ]
     log = write_log(logs / "native.jsonl", others)
-    os.utime(log, (time.time(), 4e9))
+    os.utime(log, (0, 0))
     with Memory(old) as memory:
         assert memory.ingest(log).added == len(others)
 

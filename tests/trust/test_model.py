@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from support import episode, write_log
 from trust.harness import LONG
 
-from gamerdb import Memory
+from gamerdb import Memory, Step, Trajectory
 
 TASKS = st.sampled_from("tu")
 ACTIONS = st.text("ab", min_size=1, max_size=3)
@@ -46,9 +46,13 @@ class TwoMemories(RuleBasedStateMachine):
         self.models = [{}, {}]
 
     def add(self, side, runs):
-        """`runs` maps each run to its sources. The first to bring a run stays its source."""
-        model = runs | self.models[side]
-        self.models[side] = {run: model[run] for run in model if not any(is_earlier_state(run, o) for o in model)}
+        """`runs` maps each run to its sources. The first to bring all of a run's steps stays its source."""
+        model = self.models[side]
+        for run, sources in runs.items():
+            if run not in model and not any(is_earlier_state(run, other) for other in model):
+                earlier = next((other for other in model if is_earlier_state(other, run)), None)
+                before = model.pop(earlier, None)
+                model[run] = before if earlier and earlier[2] == run[2] else sources
 
     def keep(self, side, wanted):
         self.models[side] = {run: sources for run, sources in self.models[side].items() if wanted(run, sources)}
@@ -62,11 +66,15 @@ class TwoMemories(RuleBasedStateMachine):
     @rule(side=SIDES, run=RUNS, named=st.booleans())
     def record(self, side, run, named):
         task, name, actions, success = run
-        with self.memories[side].episode(task, id=name if named else None) as attempt:
-            for action in actions:
-                attempt.step(action)
-            attempt.finish(success)
-        self.add(side, {(task, attempt.id, actions, success): ("live",)})
+        if named:
+            self.memories[side].record(Trajectory(task, tuple(map(Step, actions)), name, success=success))
+        else:
+            with self.memories[side].episode(task) as attempt:
+                for action in actions:
+                    attempt.step(action)
+                attempt.finish(success)
+            name = attempt.id
+        self.add(side, {(task, name, actions, success): ("live",)})
 
     @rule(side=SIDES)
     def merge(self, side):
