@@ -9,8 +9,9 @@ from gamerdb.formats.fields import dig, error_flag, first, name_of
 from gamerdb.formats.unread import seems_call
 from gamerdb.text import as_text, from_json, storable
 
-_TEXT_BLOCKS = (None, "text", "input_text", "output_text", "refusal")
+_TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal")
 _ARGUMENT_KEYS = ("arguments", "args", "input", "action", "actions", "operation", "parameters", "queries", "code")
+_ASIDES = ("approval", "reasoning", "summary", "think", "thought")
 _FAILED = ("error", "failed", "retried")
 _NOT_RUN = ("denied", "interrupted", "skipped", "cancelled", "declined")
 _APPROVALS = ("adk_request_confirmation", "adk_request_credential")
@@ -26,7 +27,7 @@ def read_block(block: Any) -> list[str | Event]:
         return [as_text(block) or ""]
     if "part_kind" in block:
         return _pydantic_part(block)
-    kind = str(block.get("type")).replace("-", "_")
+    kind = str(block.get("type") or "text").strip().lower().replace("-", "_")
     if call := first(block, "function_call", "functionCall", "toolUse"):
         return [] if dig(call, "name") in _APPROVALS else [read_call(call)]
     if result := first(block, "function_response", "functionResponse"):
@@ -35,13 +36,14 @@ def read_block(block: Any) -> list[str | Event]:
         return [read_result({**result, "content": _bedrock_content(result.get("content"))})]
     if kind == "tool_invocation" or (block.get("state") and block.get("toolCallId")):
         return invocation(block.get("toolInvocation") or block)
-    if kind.endswith(("tool_use", "tool_call")) or kind in ("function_call", "toolCall"):
+    if kind.endswith(("tool_use", "tool_call")) or kind in ("function_call", "toolcall"):
         return [read_call(block)]
     if kind.endswith(("tool_result", "tool_call_response")):
         return [read_result(block)]
-    if block.get("type") in _TEXT_BLOCKS and (text := first(block, "text", "content", "refusal")) is not None:
+    if kind in _TEXT_BLOCKS and (text := first(block, "text", "content", "refusal")) is not None:
         return [] if block.get("thought") else [as_text(text) or ""]
-    return [Unread()] if "approval" not in kind and seems_call(block) else []
+    is_aside = any(word in kind for word in _ASIDES)
+    return [Unread()] if not is_aside and (block.get("text") or seems_call(block)) else []
 
 
 def read_call(call: Any) -> Call:

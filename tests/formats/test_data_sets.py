@@ -78,6 +78,7 @@ def test_a_benchmark_run_has_its_model_and_no_project():
         agent([{"type": "ToolRequest", "what": "look"}]),
         agent("Looking.", toolsUsed=[{"what": "look"}]),
         agent('<function_calls>\n<invoke name="look">'),
+        user([{"type": "words", "text": "Look upstairs"}]),
         {"role": "gadget", "content": "a mug"},
         tool("a mug", "nobody asked"),
     ],
