@@ -14,22 +14,22 @@ from msgspec.structs import replace
 from gamerdb.advice.advisors import METHODS, Advisors, Embedder
 from gamerdb.advice.evidence import risky_rows
 from gamerdb.episode import Episode, finite, outcome, required_text, store_unfinished
-from gamerdb.errors import InputError, NotFoundError
+from gamerdb.errors import InputError
 from gamerdb.formats.labels import checked_tags, project_at, scope_named
 from gamerdb.graph.whole import WholeGraph
 from gamerdb.guard.queries import TIMEOUT, Guard
 from gamerdb.records import DEFAULT_SCOPE, Advice, StoredEpisode, Trajectory, Verdict
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
-from gamerdb.store import checking, forgetting, reading, resources, writing
+from gamerdb.store import checking, forgetting, listing, reading, resources, writing
 from gamerdb.store.entries import now
-from gamerdb.store.file import MemoryFile, sql
+from gamerdb.store.file import MemoryFile
 from gamerdb.store.forking import PerProcess
 from gamerdb.store.reading import Row
 from gamerdb.store.recording import EpisodeWriter, set_outcome
 from gamerdb.store.rows import redacted_tags
 from gamerdb.store.table import Table
-from gamerdb.text import as_text, nearest, quote, shorten
+from gamerdb.text import as_text, quote
 
 if TYPE_CHECKING:
     from gamerdb.backtest import Backtest
@@ -184,8 +184,7 @@ class Memory:
         if self.scope not in (None, within):
             raise InputError(f"This Memory has the scope {quote(self.scope or '')}, and forgets only there.")
         conditions = forgetting.conditions(task, episode, source, older_than, checked_tags(tags), within)
-        if within is not None:
-            self._require_scope(within)
+        listing.require_scope(self._file, within)
         if conditions.task is not None:
             self.task(conditions.task)
         if dry_run:
@@ -257,40 +256,23 @@ class Memory:
 
     def stats(self) -> Row:
         """How many episodes, tasks, steps and scopes there are, and how they went."""
-        return self._rows("stats")[0]
+        return listing.stats(self._file, self.scope)
 
     def scopes(self) -> Table:
         """Each scope, with its size and the time of its latest episode."""
-        return self._rows("scopes")
+        return listing.scopes(self._file, self.scope)
 
     def tasks(self) -> Table:
         """Each task of each scope, with its outcomes."""
-        return self._rows("tasks", task=None)
+        return listing.tasks(self._file, self.scope)
 
     def scope_of(self, task: str) -> str:
         """This Memory's scope, or else the one scope that has the task, or the default if none has."""
-        if self.scope is not None:
-            return self.scope
-        scopes = [row["scope"] for row in self._rows("tasks", task=as_text(task))]
-        if len(scopes) > 1:
-            listed = shorten(", ".join(map(quote, scopes)), 1000)
-            raise InputError(
-                f"{len(scopes)} scopes have the task {quote(task)}. Choose with --scope (scope=): {listed}."
-            )
-        return scopes[0] if scopes else DEFAULT_SCOPE
+        return self.scope or listing.scope_of(self._file, task)
 
     def task(self, name: str) -> Row:
         """One row of `tasks`, summed over the scopes if several have it. A mistyped name gets the nearest ones."""
-        if found := self._rows("tasks", task=as_text(name)):
-            totals = {
-                column: sum(row[column] for row in found) for column, value in found[0].items() if type(value) is int
-            }
-            return found[0] | totals | ({"scope": None} if len(found) > 1 else {})
-        if self.scope is not None:
-            self._require_scope(self.scope)
-        near = nearest(str(name), (row["task"] for row in self.tasks()))
-        hint = f"Did you mean {' or '.join(map(quote, near))}?" if near else "`gamerdb tasks` lists them."
-        raise NotFoundError(f"The memory has no task {quote(str(name))}. {hint}")
+        return listing.task(self._file, self.scope, name)
 
     def episodes(self, task: str | None = None) -> list[Trajectory]:
         """The episodes of a task, or of all, oldest first."""
@@ -370,24 +352,12 @@ class Memory:
     def _redactor(self) -> Redactor:
         return _redactor_for(self.settings.redact)
 
-    def _rows(self, query: str, **parameters: object) -> Table:
-        with self._file.reading() as connection:
-            return reading.rows(connection, sql(query), {"scope": self.scope} | parameters)
-
     def _scope_meant(self, given: FilePath | None) -> str | None:
         """A folder that is a scope already stays one, even if it has since become part of a repository."""
         scope = scope_named(given)
         if given is None or scope == (name := as_text(os.fspath(given))) or not Path(given).is_absolute():
             return scope
-        with self._file.reading() as connection:
-            return name if reading.rows(connection, sql("scopes"), {"scope": name}) else scope
-
-    def _require_scope(self, scope: str) -> None:
-        scopes = [row["scope"] for row in self._rows("scopes", scope=None)]
-        if scope not in scopes:
-            near = " or ".join(map(quote, nearest(scope, scopes)))
-            hint = f"Did you mean {near}?" if near else "`gamerdb stats` lists them."
-            raise NotFoundError(f"The memory has no scope {quote(scope)}. {hint}")
+        return name if listing.scopes(self._file, name) else scope
 
     def _drop_graphs(self) -> None:
         self._advisors.take()

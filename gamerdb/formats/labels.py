@@ -12,8 +12,8 @@ from gamerdb.formats.projects import Project, project_of
 from gamerdb.records import LARGEST_COUNT, LATEST_TIME
 from gamerdb.text import as_text, from_json, storable
 
-EARLIEST_TIME = 1e8
-"""1973. A smaller number under the name `time` is a duration."""
+EARLIEST_TIME = 1e9
+"""2001. A smaller number under the name `time` is a duration, or a date without its hyphens."""
 
 
 def scope_named(scope: str | os.PathLike[str] | None) -> str | None:
@@ -56,6 +56,8 @@ def read_tags(fields: Mapping[str, Any]) -> dict[str, str]:
 
 def read_time(value: object, earliest: float = EARLIEST_TIME) -> float | None:
     """Unix time, from a date in ISO 8601 (UTC unless it says otherwise) or from seconds, ms, µs or ns since 1970."""
+    if value is None:
+        return None
     with suppress(TypeError, ValueError, OverflowError):
         if isinstance(value, str) and not value.strip().replace(".", "", 1).isdecimal():
             value = datetime.fromisoformat(value.strip().removesuffix(" UTC"))
@@ -69,6 +71,8 @@ def read_time(value: object, earliest: float = EARLIEST_TIME) -> float | None:
 
 
 def read_count(value: Any) -> int | None:
+    if value is None:
+        return None
     with suppress(TypeError, ValueError, OverflowError):
         if not isinstance(value, bool) and 0 <= (number := float(value)) <= LARGEST_COUNT and number.is_integer():
             return int(number)

@@ -74,6 +74,8 @@ def export(
             if kind == "memory" and out.exists():
                 with MemoryFile(out, file.timeout).turn(writing=True):
                     rewriting.replace(out, folder / kind)
+            elif kind == "memory":
+                rewriting.replace(out, folder / kind)  # A deleted memory may have left its log under this name.
             else:
                 drafts.install(folder / kind, out)
     left_out = 0 if kind == "memory" else sum(not note.removed for note in notes)

@@ -15,57 +15,66 @@ Value = TypeVar("Value")
 
 def joined(new: Entry, old: Entry) -> Entry:
     """All that two records of one run tell. It is `old` itself where `new` tells nothing more."""
-    stored = old
-    if new.legacy != old.legacy:
-        lead, other = current_first(new, old)
-        steps = _upgraded_steps(lead, other)
-        origin, legacy = old, len(steps) > len(lead.run.steps)
-        task, name, goal, opening = lead.run.task, lead.run.id, lead.run.goal, lead.run.observation
-        last, earlier = (other, lead) if legacy else (lead, other)
-    else:
-        new = completed(new, old)
-        old = completed(old, new)
-        last, earlier = (new, old) if progress(new) > progress(old) else (old, new)
-        shared = tuple(map(_joined_step, new.run.steps, old.run.steps))
-        steps = shared + max(new.run.steps, old.run.steps, key=len)[len(shared) :]
-        lead = max(
-            old,
-            new,
-            key=lambda entry: (len(entry.run.steps), entry.redactions, progress(entry), entry is new and old != stored),
-        )
-        origin = last if len(last.run.steps) > len(earlier.run.steps) else old
-        legacy, name = old.legacy, most_redacted(lead.run.id, (new if lead is old else old).run.id)
-        task = most_redacted(new.run.task, old.run.task) or ""
-        goal = most_redacted(new.run.goal, old.run.goal)
-        opening = most_redacted(new.run.observation, old.run.observation)
+    entry = _combined(new, old) if new.legacy == old.legacy else _upgraded(new, old)
     placed = min(old.run, new.run, key=_guessed_scope)
-    times = [run.time for run in (new.run, old.run) if run.time is not None]
-    run = Trajectory(
-        task=task,
-        steps=steps,
-        id=name,
-        goal=goal,
-        observation=(old.run.observation or new.run.observation) if opening is None else opening,
+    run = replace(
+        entry.run,
         scope=placed.scope,
         project=placed.project or old.run.project or new.run.project,
-        time=min(times, default=None),
+        time=min((run.time for run in (new.run, old.run) if run.time is not None), default=None),
         tags=_joined_tags(new, old),
         input_tokens=_most(new.run.input_tokens, old.run.input_tokens),
         output_tokens=_most(new.run.output_tokens, old.run.output_tokens),
     )
-    same_length = len(last.run.steps) == len(earlier.run.steps)
-    result = replace(
+    entry = replace(entry, run=run, stored_at=min(new.stored_at, old.stored_at))
+    return old if entry == old else entry
+
+
+def _combined(new: Entry, stored: Entry) -> Entry:
+    """The steps, names and verdict of two records that were read alike."""
+    new = completed(new, stored)
+    old = completed(stored, new)
+    last, earlier = (new, old) if progress(new) > progress(old) else (old, new)
+    # An id that was made from the content goes with the content that is kept.
+    rivals = (old, new) if old == stored else (new, old)
+    lead, other = sorted(rivals, key=lambda each: (len(each.run.steps), each.redactions, progress(each)), reverse=True)
+    shared = tuple(map(_joined_step, new.run.steps, old.run.steps))
+    run = Trajectory(
+        task=most_redacted(new.run.task, old.run.task) or "",
+        steps=shared + last.run.steps[len(shared) :],
+        id=most_redacted(lead.run.id, other.run.id),
+        goal=most_redacted(new.run.goal, old.run.goal),
+        observation=most_redacted(new.run.observation, old.run.observation),
+    )
+    has_grown = len(last.run.steps) > len(shared)
+    origin = last if has_grown else old
+    return replace(
         old,
         run=_with_verdict(run, last.run, earlier.run),
         source=origin.source,
         via=origin.via,
-        stored_at=min(new.stored_at, old.stored_at),
-        named=lead.named,
-        legacy=legacy,
-        ending=min(new.ending, old.ending, key=ENDINGS.index) if same_length and not earlier.legacy else last.ending,
-        redactions=lead.redactions if new.legacy != old.legacy else max(new.redactions, old.redactions),
+        named=new.named and old.named,
+        ending=last.ending if has_grown else min(new.ending, old.ending, key=ENDINGS.index),
+        redactions=max(new.redactions, old.redactions),
     )
-    return stored if result == stored else result
+
+
+def _upgraded(new: Entry, old: Entry) -> Entry:
+    """Today's reading of a run, with what only its record of format 1 tells."""
+    current, legacy = current_first(new, old)
+    steps = _upgraded_steps(current, legacy)
+    is_ahead = len(steps) > len(current.run.steps)
+    last, earlier = (legacy, current) if is_ahead else (current, legacy)
+    opening = legacy.run.observation if current.run.observation is None else current.run.observation
+    run = Trajectory(current.run.task, steps, current.run.id, current.run.goal, opening)
+    return replace(
+        old,
+        run=_with_verdict(run, last.run, earlier.run),
+        named=current.named,
+        legacy=is_ahead,
+        ending=last.ending,
+        redactions=current.redactions,
+    )
 
 
 def _guessed_scope(run: Trajectory) -> tuple[bool, bool, int]:

@@ -8,12 +8,12 @@ from gamerdb.errors import InputError, NotFoundError
 from gamerdb.records import Trajectory, Verdict
 from gamerdb.redaction import Redactor
 from gamerdb.store import identity, reading, rewriting, writing
-from gamerdb.store.engine import Connection, sql
-from gamerdb.store.entries import LIVE, Entry, entry_of, microseconds
+from gamerdb.store.engine import Connection
+from gamerdb.store.entries import LIVE, Entry, entry_of
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.forking import last_fork
 from gamerdb.store.matching import settle
-from gamerdb.store.rows import as_stored, to_rows
+from gamerdb.store.rows import Rows, as_stored, to_rows
 from gamerdb.text import quote
 
 
@@ -35,30 +35,35 @@ class EpisodeWriter:
         file = MemoryFile(self._file.path, self._file.timeout) if self._file.closed else self._file
         with file.writing() as connection:
             is_new, self._new_since = self._new_since is last_fork(), None
-            if is_new:
-                writing.append(connection, rows)
+            namesakes = {} if is_new else self._namesakes(connection, rows, len(run.steps))
+            if namesakes or rows.has_step_ids:
+                self._add(connection, as_stored(entry, rows), namesakes)
             else:
-                self._add(connection, as_stored(entry, rows))
-            needs_purge = not is_new and rewriting.purge_is_due(connection)
+                writing.append(connection, rows)
+            needs_purge = bool(namesakes) and rewriting.purge_is_due(connection)
         if needs_purge:
             rewriting.purge(file)
         elif rewriting.is_due(rows.episodes):
             rewriting.tidy(file)
 
-    def _add(self, connection: Connection, record: Entry) -> None:
-        run = record.run
+    def _namesakes(self, connection: Connection, rows: Rows, steps: int) -> reading.Places:
+        task, name, ran_at, stored_at = (
+            rows.episodes[column].item(0) for column in ("task", "id", "ran_at", "stored_at")
+        )
         sought = {
-            "task": run.task,
-            "id": run.id,
-            "time": None if run.time is None else microseconds(run.time),
-            "longer_than": len(run.steps) + 1 if self._may_go_on else 0,
+            "task": task,
+            "id": name,
+            "time": None if ran_at == stored_at else ran_at,
+            "longer_than": steps + 1 if self._may_go_on else 0,
         }
-        places = dict(connection.execute(sql("namesakes"), sought).fetchall())
+        return dict(connection.execute(writing.parsed(connection, "namesakes"), sought).fetchall())
+
+    def _add(self, connection: Connection, record: Entry, places: reading.Places) -> None:
         stored = reading.entries(connection, places)
         if self._may_go_on and not self._taken_up:
             self._taken_up = next((old for old in reversed(stored) if identity.goes_on(record, old)), None)
         if self._taken_up:
-            record = replace(record, run=replace(run, time=self._taken_up.run.time))
+            record = replace(record, run=replace(record.run, time=self._taken_up.run.time))
         slots = settle([record], stored, {}, self._redactor)
         writing.share_beginnings(connection, writing.apply(connection, slots, places))
 

@@ -45,6 +45,7 @@ class Rows(NamedTuple):
     """For each episode, what its key is made of besides its id."""
     series: list[int]
     """Equal for the attempts of one log that only a number can tell apart."""
+    has_step_ids: bool
 
 
 class _Steps(NamedTuple):
@@ -114,7 +115,7 @@ def to_rows(entries: Sequence[Entry], redactor: Redactor | None) -> Rows:
     places, all_series = list(values.pop("place")), list(values.pop("series"))
     episodes = _arrays(values | _plain_columns(entries, redact))
     episodes["stamp"] = _stamps(episodes)
-    return Rows(episodes, _step_columns(steps, marks, episodes), places, all_series)
+    return Rows(episodes, _step_columns(steps, marks, episodes), places, all_series, has_ids)
 
 
 def as_stored(entry: Entry, rows: Rows) -> Entry:
@@ -132,11 +133,12 @@ def as_stored(entry: Entry, rows: Rows) -> Entry:
 
 def number_copies(rows: Rows, seen: dict[int, dict[int, int]]) -> None:
     """Equal episodes of one log are separate attempts: give `run` again the id `run~2`. `seen` is kept for each log."""
-    columns = rows.episodes
+    columns, renamed = rows.episodes, False
     each = zip(columns["log"].tolist(), columns["digest"].tolist(), rows.series, strict=True)
     for row, (log, digest, series) in enumerate(each):
         copies = seen.setdefault(log, {})
         if digest in copies or series in copies:
+            renamed = True
             name = stem = columns["id"][row]
             rest = digest ^ _hash(stem)
             while digest in copies or name is stem:
@@ -147,7 +149,8 @@ def number_copies(rows: Rows, seen: dict[int, dict[int, int]]) -> None:
             columns["key"][row] = _hash(name, rows.places[row])
         copies.setdefault(series, 1)
         copies.setdefault(digest, 1)
-    columns["stamp"] = _stamps(columns)
+    if renamed:
+        columns["stamp"] = _stamps(columns)
 
 
 def lone_key(run: Trajectory) -> int:
@@ -282,6 +285,7 @@ def _stamps(episodes: Columns) -> NDArray[np.uint64]:
     return np.fromiter(map(xxh3_64_intdigest, parts.view("V32").ravel().tolist()), np.uint64, len(parts))
 
 
+@lru_cache(maxsize=4096)
 def _place(scope: str, task: str, time: int | None) -> int:
     return xxh3_64_intdigest(_encode((scope, task, time)))
 

@@ -27,7 +27,12 @@ class Added:
 def stage_rows(connection: Connection, rows: Rows, first_row: int) -> None:
     numbers = np.arange(len(rows.places)) + first_row
     insert(connection, "staged_episodes", "incoming_episodes", rows.episodes | {"row": numbers})
-    insert(connection, "staged_steps", "incoming_steps", rows.steps | {"row": rows.steps["row"] + first_row})
+    steps = rows.steps | {"row": rows.steps["row"] + first_row}
+    if rows.has_step_ids:
+        insert(connection, "staged_steps", "incoming_steps", steps)
+    else:
+        del steps["id"], steps["mark"]
+        insert(connection, "staged_steps", "incoming", steps)
 
 
 def add_staged(connection: Connection, redactor: Redactor) -> Added:

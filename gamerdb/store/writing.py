@@ -25,11 +25,11 @@ _statements: dict[str, Statement] = {}
 def append(connection: Connection, rows: Rows) -> None:
     """Store one episode that is known to be new. For so few rows, parameters are quicker than a table of arrays."""
     head = {name: values.item(0) for name, values in rows.episodes.items() if name not in _ONLY_STAGED}
-    connection.execute(_parsed(connection, "append_episode"), {n: None if v != v else v for n, v in head.items()})
+    connection.execute(parsed(connection, "append_episode"), {n: None if v != v else v for n, v in head.items()})
     if len(rows.steps["row"]):
         steps = {name: values.tolist() for name, values in rows.steps.items() if name != "row"}
         owner = {"episode": head["key"], "task": head["task"], "scope": head["scope"]}
-        connection.execute(_parsed(connection, "append_steps"), steps | owner)
+        connection.execute(parsed(connection, "append_steps"), steps | owner)
 
 
 def apply(connection: Connection, slots: Sequence[Slot], places: Places) -> list[int]:
@@ -158,7 +158,7 @@ def _store(connection: Connection, entries: Sequence[Entry], *, steps: bool = Tr
 
 
 def insert(connection: Connection, table: str, query: str, columns: Columns, order: str = "") -> None:
-    if len(columns["id"]):
+    if any(map(len, columns.values())):
         connection.register("incoming", columns)
         connection.execute(f"INSERT INTO {table} BY NAME {sql(query)} {order}")
         connection.unregister("incoming")
@@ -172,7 +172,7 @@ def _delete(connection: Connection, places: Places, *, steps: bool = True) -> No
             connection.execute(sql("delete_episodes"))
 
 
-def _parsed(connection: Connection, name: str) -> Statement:
+def parsed(connection: Connection, name: str) -> Statement:
     if name not in _statements:
         (_statements[name],) = connection.extract_statements(sql(name))
     return _statements[name]

@@ -12,7 +12,8 @@ from gamerdb.records import LARGEST_NUMBER
 
 
 @pytest.mark.parametrize("left", ["nothing", "an empty file"])
-def test_the_log_of_a_deleted_memory_does_not_block_a_new_one(db, left):
+@pytest.mark.parametrize("made_by", ["opening", "export"])
+def test_the_log_of_a_deleted_memory_does_not_block_a_new_one(db, other, left, made_by):
     Memory(db).close()
     code = """
         import os, sys, duckdb
@@ -23,6 +24,8 @@ def test_the_log_of_a_deleted_memory_does_not_block_a_new_one(db, left):
     python(code, db)
     db.unlink() if left == "nothing" else db.write_bytes(b"")
     assert Path(f"{db}.wal").exists()
+    if made_by == "export":
+        other.export(db, overwrite=True)
     with Memory(db) as memory:
         assert (memory.ingest([episode("t", "a")]).added, memory.settings.k, memory.check()) == (1, 3, [])
 

@@ -140,7 +140,7 @@ def test_age_goes_by_the_logs_time(memory, tmp_path, time):
     assert memory.forget(older_than=timedelta(days=30)).tasks == {"old": 1, "table": 1}
 
 
-@pytest.mark.parametrize("time", [12.5, "12:03", "yesterday", 1e300])
+@pytest.mark.parametrize("time", [12.5, "12:03", "202405060708", "yesterday", 1e300])
 def test_what_is_no_date_does_not_make_an_episode_old(memory, tmp_path, time):
     report = memory.ingest(write_log(tmp_path / "log.jsonl", [episode(task, "a", time=time) for task in "tu"]))
     assert "--map time=" in report.notes[0]
