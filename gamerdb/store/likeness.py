@@ -98,5 +98,5 @@ def covered_steps(new: Sequence[Step], old: Sequence[Step]) -> int:
 
 
 def _arguments(action: str) -> set[str]:
-    """The words of an action, without the name of a call's tool."""
-    return set(_WORD.findall(action.partition("(")[2] or action))
+    """The words of a call's arguments. Any other action has none, because readers keep it as it is."""
+    return set(_WORD.findall(action.partition("(")[2]))

@@ -6,9 +6,9 @@ SELECT * REPLACE (CASE WHEN abs(score) > 1e100 AND NOT isnan(score) THEN sign(sc
     'default' AS scope, NULL::VARCHAR AS project, stored_at AS ran_at, MAP {}::MAP(VARCHAR, VARCHAR) AS tags,
     NULL::BIGINT AS input_tokens, NULL::BIGINT AS output_tokens, 0 AS inherited, NULL::UBIGINT AS parent,
     hash(key, stored_at) AS stamp, key AS digest, NULL::UBIGINT AS first_mark, 0 AS redactions,
-    -- The store made ids of 16 digits from the content, and the readers made ids of 10.
+    -- The store made ids of 16 digits from the content, and the readers of 10. Ten decimal digits are likelier a user's.
     source = 'live' OR NOT regexp_full_match(id, '([0-9a-f]{16}|[0-9a-f]{10})(~[0-9]+)*')
-        OR regexp_full_match(id, '[0-9~]+') AS named,
+        OR regexp_full_match(id, '[0-9]{10}(~[0-9]+)*') AS named,
     true AS legacy,
     NULL::VARCHAR AS details
 FROM format_1.main.episodes;

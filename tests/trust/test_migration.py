@@ -168,6 +168,7 @@ def test_other_runs_do_not_take_the_place_of_old_ones(old, logs):
         episode("copies", "a", True, id="run"),
         episode("copies", "ax", False, id="run"),
         episode("timed", "ax"),
+        episode("leak", [{"action": "redis-cli ping", "observation": "PONG " * 20_000}], id="leak"),
         episode("timed", "ab", time="2099-01-01"),
         episode("train", [{"action": "train(num_pass=1)", "observation": "failed"}]),
     ]
