@@ -15,7 +15,7 @@ from gamerdb.advice.prompt import render
 from gamerdb.errors import InputError, StoreError
 from gamerdb.formats.actions import tool_of
 from gamerdb.formats.labels import read_count
-from gamerdb.records import LARGEST_NUMBER, Advice, Step, Trajectory
+from gamerdb.records import LARGEST_NUMBER, Advice, Lesson, Step, Trajectory
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
 from gamerdb.store.forking import PerProcess
@@ -71,6 +71,7 @@ class Episode:
             tried=known.tried if avoid else [],
             reference=known.reference if reference else [],
             proven=known.proven,
+            lessons=known.lessons if avoid else [],
         )
         return replace(advice, prompt=render(advice, self._settings.prompt_budget if budget is None else budget))
 
@@ -78,6 +79,16 @@ class Episode:
         """From 0 to 1: how risky it is to take any action now."""
         action = self._redactor.text(required_text(action, "action"))
         return self._advisor.get().risk(self._steps, action, tool or tool_of(action))
+
+    def check(self, action: str, tool: str | None = None) -> Lesson | None:
+        """The lesson that speaks against making this call now, if there is one.
+
+        Example:
+            if lesson := episode.check('exchange(order_id="W1")'):
+                print(lesson.text)
+        """
+        action = self._redactor.text(required_text(action, "action"))
+        return self._advisor.get().check(self._steps, action, tool or tool_of(action))
 
     def step(
         self,

@@ -10,21 +10,24 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
+from xxhash import xxh3_64_hexdigest
 
-from gamerdb.advice.advisors import METHODS, Advisors, Embedder
-from gamerdb.advice.evidence import risky_rows
+from gamerdb.advice.advisors import METHODS, Advisors
+from gamerdb.advice.procedures import procedures
+from gamerdb.advice.risky import explain
 from gamerdb.episode import Episode, finite, outcome, required_text, store_unfinished
-from gamerdb.errors import InputError
+from gamerdb.errors import InputError, NotFoundError
 from gamerdb.formats.labels import checked_tags, project_at, scope_named
 from gamerdb.graph.whole import WholeGraph
 from gamerdb.guard.queries import TIMEOUT, Guard
-from gamerdb.records import DEFAULT_SCOPE, Advice, StoredEpisode, Trajectory, Verdict
+from gamerdb.records import DEFAULT_SCOPE, Advice, Lesson, Note, StoredEpisode, Trajectory, Verdict
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
-from gamerdb.store import checking, forgetting, listing, reading, resources, writing
+from gamerdb.store import checking, experience, forgetting, listing, reading, resources, writing
 from gamerdb.store.entries import now
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.forking import PerProcess
+from gamerdb.store.notes import read_notes, write_notes
 from gamerdb.store.reading import Row
 from gamerdb.store.recording import EpisodeWriter, set_outcome
 from gamerdb.store.rows import redacted_tags
@@ -40,6 +43,7 @@ FilePath = str | os.PathLike[str]
 Source = FilePath | Trajectory | Mapping[str, Any]
 
 _LONGEST_TIMEOUT = 1_000_000
+_LONGEST_LESSON = 500
 _redactor_for = lru_cache(maxsize=8)(Redactor)
 
 
@@ -58,7 +62,6 @@ class Memory:
         scope: FilePath | None = None,
         create: bool = True,
         timeout: float = 60.0,
-        embedder: Embedder | None = None,
         **settings: Any,
     ) -> None:
         if method not in METHODS:
@@ -69,12 +72,11 @@ class Memory:
         scope_named(scope)
         self.method = method
         self._overrides = settings
-        self._embedder = embedder
         self._file = file = MemoryFile.open(Path(path), create=create, timeout=timeout)
         self.path = file.path
         self.scope = self._scope_meant(scope)
         self._guard = Guard()
-        self._advisors = PerProcess(partial(Advisors, file, method, embedder))
+        self._advisors = PerProcess(partial(Advisors, file, method))
         self._graph = PerProcess(partial(WholeGraph, file, method, partial(_overridden, overrides=settings)))
 
     @property
@@ -206,10 +208,19 @@ class Memory:
         tags: Mapping[str, object] | None = None,
         scope: FilePath | None = None,
         project: FilePath | None = None,
+        same_problem: bool = False,
     ) -> Episode:
         """Begin an attempt. The task defaults to the goal.
 
         Its scope is `scope`, or else this Memory's, or else that of `project`, the folder that the agent works in.
+        Its advice shows no value that only another episode was told, unless it is in a project, or you say that all
+        attempts at this task are at the `same_problem`.
+
+        Example:
+            with memory.episode(goal=request, tags={"user": "u17"}) as episode:
+                prompt = episode.advice().prompt
+                episode.step('get_order(order_id="W1")', result)
+                episode.finish(success=True)
         """
         checkout = None if project is None else project_at(project)
         settings = self.settings
@@ -229,7 +240,7 @@ class Memory:
             settings,
             redactor,
             owner=self,
-            advisor=lambda: self._advisors.get().get(start, settings),
+            advisor=lambda: self._advisors.get().get(start, settings, sees_all=same_problem),
             store=EpisodeWriter(self._file, redactor, has_new_id=not id).store,
         )
 
@@ -241,18 +252,77 @@ class Memory:
         set_outcome(self._file, required_text(episode_id, "episode's id"), verdict, as_text(task), self.scope)
 
     def advise(
-        self, task: str, after: "list[str] | tuple[str, ...]" = (), *, goal: str | None = None, **options: Any
+        self,
+        task: str,
+        after: Sequence[str] = (),
+        *,
+        goal: str | None = None,
+        k: int | None = None,
+        reference: bool = True,
+        suggest: bool = True,
+        avoid: bool = True,
+        budget: int | None = None,
     ) -> Advice:
-        """Advice after these actions, recording nothing. A task that the memory lacks needs a `goal` to borrow by."""
+        """An operator's view of the advice after these actions, with every value shown. Nothing is recorded.
+
+        A task that the memory lacks needs a `goal`. The other options are those of `Episode.advice`.
+        """
         if goal is None:
             self.task(task)
-        episode = self.episode(task, goal, scope=self.scope_of(task))
+        episode = self.episode(task, goal, scope=self.scope_of(task), same_problem=True)
         try:
             for action in after:
                 episode.step(action)
-            return episode.advice(**options)
+            return episode.advice(k, reference=reference, suggest=suggest, avoid=avoid, budget=budget)
         finally:
             episode.discard()
+
+    def lessons(self, tool: str | None = None, *, minor: bool = False) -> list[Lesson]:
+        """What goes wrong and what puts it right, in each scope, the most valuable first.
+
+        `minor` adds slips and vague failures, which an episode is told only after they have happened.
+
+        Example:
+            for lesson in memory.lessons():
+                print(lesson.id, lesson.text)
+        """
+        found = []
+        for scope in self._scopes_with_lessons():
+            known = self._advisors.get().scope(scope).lessons
+            found += [*known.listed, *known.minor] if minor else known.listed
+        return [lesson for lesson in found if tool in (None, lesson.tool)]
+
+    def add_lesson(self, text: str, tool: str | None = None) -> str:
+        """Keep a lesson of your own, and give its id. It is told at the start, and when its `tool` is in question."""
+        text = " ".join(required_text(text, "lesson").split())
+        if len(text) > _LONGEST_LESSON:
+            raise InputError(f"A lesson has at most {_LONGEST_LESSON} characters, and this has {len(text):,}.")
+        scopes = self._scopes_with_lessons() or [DEFAULT_SCOPE]
+        if len(scopes) > 1:
+            raise InputError(f"The memory has {len(scopes)} scopes. Choose the lesson's with --scope (scope=).")
+        name = xxh3_64_hexdigest(f"{tool}\n{self._redactor.text(text)}".encode())[:8]
+        self._write_notes([Note(scopes[0], name, text, as_text(tool))])
+        return name
+
+    def mute_lesson(self, lesson_id: str, muted: bool = True) -> None:
+        """Tell a lesson no more, or with `muted=False` tell it again."""
+        notes = []
+        for scope in self._scopes_with_lessons():
+            known = self._advisors.get().scope(scope).graph.scope
+            own = [note for note in known.notes if note.id == lesson_id]
+            if own or any(failure.id == lesson_id for failure in known.knowledge.failures):
+                notes.append(replace(own[0] if own else Note(scope, lesson_id), muted=muted, written_at=None))
+        if not notes:
+            raise NotFoundError(f"There is no lesson {quote(str(lesson_id))}. `gamerdb lessons` lists their ids.")
+        self._write_notes(notes)
+
+    def procedures(self, limit: int = 3) -> Table:
+        """Each scope's usual ways through its patterns, with the `uses` of their least trodden step."""
+        return Table(
+            {"scope": row["scope"], "uses": way.uses, "patterns": list(way.patterns)}
+            for row in self.scopes()
+            for way in procedures(self._advisors.get().scope(row["scope"]).graph.procedures, limit)
+        )
 
     def stats(self) -> Row:
         """How many episodes, tasks, steps and scopes there are, and how they went."""
@@ -292,21 +362,36 @@ class Memory:
             )
 
     def risky(self, task: str | None = None, *, by: str = "action", limit: int = 20) -> Table:
-        """The high-risk actions or tools, each with its evidence."""
-        return Table(risky_rows(self.run_query, by, task or "", limit))
+        """The high-risk actions or tools, each with its evidence: its `kinds` of error, and a `reason` in words."""
+        if by not in ("action", "tool"):
+            raise InputError(f"by must be 'action' or 'tool', not {by!r}.")
+        rows = self.run_query(f"high_risk_{by}s", {"task": task or "", "k": limit})
+        tasks = [task] if task else [row["task"] for row in rows if by == "action"]
+        with self._file.reading() as connection:
+            errors = (
+                experience.errors(connection, self.scope or "", tasks, [row["tool"] for row in rows]) if rows else []
+            )
+        explain(rows, errors)
+        return rows
 
-    def backtest(self, *, limit: int | None = 1000, progress: bool = False) -> "Backtest":
-        """Replay up to `limit` episodes, each against a memory that lacks it, and score every method's advice."""
+    def backtest(self, *, limit: int | None = 1000, hold_out: str | None = None, progress: bool = False) -> "Backtest":
+        """Replay up to `limit` episodes against a memory that lacks them, and score every method's advice.
+
+        By default tasks and customers are held out. `hold_out` names a tag, such as `model`, to go by instead.
+        """
         from gamerdb.backtest import backtest
 
-        return backtest(self._file, self.settings, self._embedder, limit=limit, progress=progress)
+        return backtest(self._file, self.scope, self.settings, limit=limit, hold_out=hold_out, progress=progress)
 
     def run_query(self, name: str, parameters: Mapping[str, Any] | None = None) -> Table:
-        """Run a named query of queries/."""
-        query = resources.named_query(name)
-        if parameters and parameters.get("task"):
-            self.task(parameters["task"])
-        values = query.parameters(parameters or {})
+        """Run a named query of queries/, within this Memory's scope if it has one."""
+        query, given = resources.named_query(name), dict(parameters or {})
+        if given.get("task"):
+            self.task(given["task"])
+        if "$scope" in query.text and "scope" not in given:
+            # A query about one task must not mix it with its namesakes.
+            given["scope"] = self.scope_of(given["task"]) if given.get("task") else self.scope or ""
+        values = query.parameters(given)
         if query.language == "cypher":
             return self._graph.get().trusted(query.text, values)
         with self._file.reading() as connection:
@@ -330,7 +415,6 @@ class Memory:
             "scope": self.scope,
             "create": False,
             "timeout": self._file.timeout,
-            "embedder": self._embedder,
             **self._overrides,
         }
         return partial(type(self), **options), (self.path, self.method)
@@ -358,6 +442,18 @@ class Memory:
         if given is None or scope == (name := as_text(os.fspath(given))) or not Path(given).is_absolute():
             return scope
         return name if listing.scopes(self._file, name) else scope
+
+    def _scopes_with_lessons(self) -> list[str]:
+        if self.scope:
+            return [self.scope]
+        with self._file.reading() as connection:
+            noted = {note.scope for note in read_notes(connection)}
+        return sorted(noted | {row["scope"] for row in self.scopes()})
+
+    def _write_notes(self, notes: list[Note]) -> None:
+        redactor = self._redactor
+        with self._file.writing() as connection:
+            write_notes(connection, notes, redactor)
 
     def _drop_graphs(self) -> None:
         self._advisors.take()

@@ -32,6 +32,11 @@ def quote(text: str) -> str:
     return printable(json.dumps(text, ensure_ascii=False))
 
 
+def code(text: str) -> str:
+    """The text on one line between backticks, which no content can break out of."""
+    return f"`{printable(text).replace('`', chr(0x2CB))}`"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 

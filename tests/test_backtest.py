@@ -31,7 +31,7 @@ def test_a_memory_of_repeated_mistakes_would_have_helped(db):
 def test_no_held_out_step_leaks(db):
     """Each episode has actions of its own, so any hit or warning could only come from itself."""
     result, found = scores(db, [episode(f"t{n % 4}", [f"a{n}", f"b{n}!", f"c{n}"], True) for n in range(16)])
-    assert len(found) == 6
+    assert len(found) == 8
     assert {(score.top3_hits, score.errors_warned) for score in found.values()} == {(0, 0)}
     assert "helped little" in result.verdict
 

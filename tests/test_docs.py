@@ -62,12 +62,19 @@ def test_every_setting_and_named_query_is_documented():
     assert [name for name in (*Settings.__struct_fields__, *queries) if f"`{name}`" not in manual] == []
 
 
+def help_sections(group):
+    for name in group.command.list_commands(group):
+        command = group.command.get_command(group, name)
+        context = click.Context(command, group, name)
+        title = f"{group.info_name} {name}" if group.parent else name
+        yield f"\n\n## {title}\n\n```text\n{command.get_help(context)}\n```"
+        if isinstance(command, click.Group):
+            yield from help_sections(context)
+
+
 def test_the_command_reference_is_the_commands_own_help():
     root = click.Context(main, info_name="gamerdb", terminal_width=110, **main.context_settings)
-    reference = ""
-    for name in main.list_commands(root):
-        command = main.get_command(root, name)
-        reference += f"\n\n## {name}\n\n```text\n{command.get_help(click.Context(command, root, name))}\n```"
+    reference = "".join(help_sections(root))
     page = ROOT / "docs/commands.md"
     expected = page.read_text(encoding="utf-8").partition(REFERENCE_STARTS)[0] + REFERENCE_STARTS + reference + "\n"
     if os.environ.get("GAMERDB_WRITE_DOCS"):

@@ -1,84 +1,98 @@
-"""Making each episode's advisor. What is learned about a task is kept until the task changes."""
+"""Making each episode's advisor. What is learned of a task or a scope is kept until it changes."""
 
-from functools import cache
-from typing import Generic, TypeVar
+from os.path import isabs, isdir
+from typing import NamedTuple
 
-from gamerdb.advice.advisor import Advisor
-from gamerdb.advice.borrowing import Others, Similarity
-from gamerdb.advice.knowledge import Knowledge
-from gamerdb.advice.paper import PaperAdvisor
-from gamerdb.advice.similarity import Embedder, Embeddings, by_words
-from gamerdb.advice.situated import SituatedAdvisor
-from gamerdb.learning.history import history_from
-from gamerdb.records import Trajectory
+from gamerdb.advice.advisor import Advisor, LearnedScope, SituatedAdvisor
+from gamerdb.advice.paper import PaperTask
+from gamerdb.advice.privacy import Privacy, Secrets
+from gamerdb.advice.situated import SituatedTask
+from gamerdb.advice.task import LearnedTask
+from gamerdb.graph.knowing import Known, know
+from gamerdb.graph.scope import ScopeGraph
+from gamerdb.graph.scope_level import Scope
+from gamerdb.learning.history import History, history_from
+from gamerdb.learning.lazy import lazy
+from gamerdb.records import DEFAULT_SCOPE, Trajectory
 from gamerdb.settings import Settings
-from gamerdb.store import lookups, reading
+from gamerdb.store import experience
 from gamerdb.store.file import MemoryFile
-
-__all__ = ["METHODS", "Advisors", "Embedder"]
+from gamerdb.store.notes import read_notes, standing
 
 METHODS = ("situated", "paper")
-_TASKS_KEPT = 4
-Value = TypeVar("Value")
+_TASKS_KEPT = 64
+_STEPS_KEPT = 200_000
+_SCOPES_KEPT = 4
+
+
+class Task:
+    def __init__(self, history: History, method: str, settings: Settings) -> None:
+        self.learned: LearnedTask = (PaperTask if method == "paper" else SituatedTask)(history, settings)
+        self.steps = len(history.steps.action)
+
+    @lazy
+    def secrets(self) -> Secrets:
+        return Secrets(self.learned.history)
+
+
+class _KeptScope(NamedTuple):
+    version: object
+    known: Known
+    learned: LearnedScope
+
+
+def advisor_for(start: Trajectory, task: Task | None, scope: LearnedScope | None, *, sees_all: bool) -> Advisor:
+    """Without a `scope` it is the paper's. The sessions of one coding project have no secrets from each other."""
+    follower = task.learned.follow(start.observation) if task else None
+    is_folder = isabs(name := start.scope or "") and isdir(name)  # noqa: PTH112, PTH117 (Path raises on a long name)
+    is_open = sees_all or start.project is not None or is_folder
+    privacy = None if is_open else Privacy(start, task.secrets if task else None)
+    return Advisor(follower, privacy) if scope is None else SituatedAdvisor(start, follower, scope, privacy)
 
 
 class Advisors:
-    def __init__(self, file: MemoryFile, method: str, embedder: Embedder | None) -> None:
+    def __init__(self, file: MemoryFile, method: str) -> None:
         self._file = file
         self._method = method
-        self._similarity: Similarity = Embeddings(embedder) if embedder else by_words
-        self._learned: _Kept[PaperAdvisor | Knowledge | None] = _Kept()
-        self._others: _Kept[Others] = _Kept()
+        # Threads share these, so they are replaced and never changed.
+        self._tasks: dict[tuple[str, str], tuple[object, Task]] = {}
+        self._scopes: dict[str, _KeptScope] = {}
 
-    def get(self, start: Trajectory, settings: Settings, held_out: int | None = None) -> Advisor:
-        """`held_out` is the key of an episode to leave out. By default it is this one, if it is stored as it runs."""
-        task = start.task
-        learned = self._learn(start, settings, held_out)
-        if isinstance(learned, PaperAdvisor):
-            return learned
-        goal = start.goal or (learned and learned.history.tasks.goal[0]) or task
-        return SituatedAdvisor(start, learned, cache(lambda: self._others_of(task, goal)))
+    def get(self, start: Trajectory, settings: Settings, *, sees_all: bool) -> Advisor:
+        scope = None if self._method == "paper" else self.scope(start.scope or DEFAULT_SCOPE, may_lag=True)
+        return advisor_for(start, self._task(start, settings), scope, sees_all=sees_all)
 
-    def as_new(self, start: Trajectory) -> Advisor:
-        """The advisor that this episode would have if the memory lacked its task."""
-        if self._method == "paper":
-            return PaperAdvisor(start.task, None, Settings())
-        return SituatedAdvisor(start, None, cache(lambda: self._others_of(start.task, start.goal or start.task)))
-
-    def _others_of(self, task: str, goal: str) -> Others:
+    def scope(self, name: str, *, may_lag: bool = False) -> LearnedScope:
+        kept = self._scopes.get(name)
+        with self._file.turn():
+            version = self._file.version()
+        if kept and kept.version == version and may_lag:
+            return kept.learned
+        known = know(self._file, name, kept.known if kept else None, may_lag=may_lag)
         with self._file.reading() as connection:
-            episodes, keys = lookups.others_stamp(connection, task)
-        stamp = episodes, keys, goal
-        if kept := self._others.find(task, stamp):
-            return kept[0]
-        return self._others.keep(task, stamp, Others(self._file if episodes else None, task, goal, self._similarity))
+            notes = standing(read_notes(connection, name), name)
+        is_same = kept is not None and kept.known is known and kept.learned.graph.scope.notes == notes
+        learned = kept.learned if kept and is_same else LearnedScope(ScopeGraph(Scope(name, known.knowledge, notes)))
+        others = [item for item in self._scopes.items() if item[0] != name]
+        self._scopes = dict([*others, (name, _KeptScope(version, known, learned))][-_SCOPES_KEPT:])
+        return learned
 
-    def _learn(self, start: Trajectory, settings: Settings, held_out: int | None) -> PaperAdvisor | Knowledge | None:
-        task = start.task
+    def _task(self, start: Trajectory, settings: Settings) -> Task | None:
+        """Without the episode itself, if that is stored as it runs."""
+        name = start.scope or DEFAULT_SCOPE, start.task
         with self._file.reading() as connection:
-            running, episodes = lookups.task_stamp(connection, task, start.id if held_out is None else None)
-            stamp = episodes, held_out, settings
-            if kept := self._learned.find(task, stamp):
-                return kept[0]
-            history = history_from(
-                *reading.history_columns(connection, task, running if held_out is None else held_out)
-            )
-        if self._method == "paper":
-            return self._learned.keep(task, stamp, PaperAdvisor(task, history, settings))
-        return self._learned.keep(task, stamp, Knowledge(history, settings) if len(history.steps.action) else None)
-
-
-class _Kept(Generic[Value]):
-    """The values of the tasks last asked about. Threads share it, so it is replaced and never changed."""
-
-    def __init__(self) -> None:
-        self._values: dict[str, tuple[object, Value]] = {}
-
-    def find(self, task: str, stamp: object) -> tuple[Value] | None:
-        kept = self._values.get(task)
-        return (kept[1],) if kept and kept[0] == stamp else None
-
-    def keep(self, task: str, stamp: object, value: Value) -> Value:
-        others = [item for item in self._values.items() if item[0] != task]
-        self._values = dict([*others, (task, (stamp, value))][-_TASKS_KEPT:])
-        return value
+            running, episodes, stamp = experience.task_stamp(connection, *name, start.id)
+            kept = self._tasks.get(name)
+            if not episodes or (kept and kept[0] == (stamp, settings)):
+                return kept[1] if kept and episodes else None
+            columns = experience.columns(connection, *name, running)
+        if not len(columns[1]["action"]):
+            return None
+        task = Task(history_from(*columns), self._method, settings)
+        tasks: dict[tuple[str, str], tuple[object, Task]] = {name: ((stamp, settings), task)}
+        room = _STEPS_KEPT
+        for other, each in list(self._tasks.items())[:_TASKS_KEPT]:
+            if other != name and (room := room - each[1].steps) > 0:
+                tasks[other] = each
+        self._tasks = tasks
+        return task

@@ -1,36 +1,53 @@
 """The paper's advice: section 3.3."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from gamerdb.graph import build
-from gamerdb.graph.engine import Graph
+from gamerdb.graph.task import TaskGraph
 from gamerdb.learning import paper
 from gamerdb.learning.history import History
-from gamerdb.records import Advice, Item, Step
+from gamerdb.records import Item, Step
 from gamerdb.settings import Settings
 from gamerdb.text import count
 
 
-class PaperAdvisor:
-    def __init__(self, task: str, history: History | None, settings: Settings) -> None:
-        self._task = task
-        self._reference = paper.reference_trajectory(history) if history else []
-        self._graph: Graph | None = build.paper_graph(history, settings) if history and self._reference else None
+class PaperTask:
+    def __init__(self, history: History, settings: Settings) -> None:
+        self.history = history
+        self.reference = paper.reference_trajectory(history)
+        self.graph = TaskGraph(paper.Paper(history, settings))
 
-    def advise(self, steps: Sequence[Step], k: int) -> Advice:
-        if self._graph is None:
-            return Advice()
-        place = {"task": self._task, "after": steps[-1].action if steps else "", "k": k}
-        suggest = [
-            Item(row["action"], row["q_pos"], row["tries"], f"Q+ {row['q_pos']:.2f} over {count(row['tries'], 'step')}")
-            for row in self._graph.named("suggestions", **place)
-        ]
-        avoid = [
-            Item(row["action"], row["q_neg"], row["tries"], f"Q- {row['q_neg']:.2f} over {count(row['tries'], 'step')}")
-            for row in self._graph.named("avoid", **place)
-        ]
-        return Advice(suggest, avoid, reference=list(self._reference))
+    def follow(self, observation: str | None) -> "PaperFollower":
+        return PaperFollower(self)
 
-    def risk(self, steps: Sequence[Step], action: str, tool: str) -> float:
-        rows = self._graph.named("action_risk", task=self._task, action=action) if self._graph else []
-        return float(rows[0]["risk"]) if rows else 0.0
+
+class PaperFollower:
+    def __init__(self, task: PaperTask) -> None:
+        self.reference = task.reference
+        self._graph = task.graph
+        self._numbers = task.history.actions.numbers
+        self._situation: int | None = task.graph.values.start.item(0)
+
+    def advance(self, step: Step) -> None:
+        number = self._numbers.get(step.action)
+        self._situation = None if number is None else self._graph.values.after_action.item(number)
+
+    def suggestions(self) -> Iterator[Item]:
+        return self._items("suggestions", "Q+")
+
+    def warnings(self) -> Iterator[Item]:
+        return self._items("avoid", "Q-")
+
+    def fruitless(self) -> Iterator[Item]:
+        return iter(())
+
+    def proven(self) -> None:
+        return None
+
+    def risk(self, action: str, tool: str, prior: float) -> float:
+        number = self._numbers.get(action)
+        return 0.0 if number is None else float(self._graph.values.action_risk[number])
+
+    def _items(self, query: str, name: str) -> Iterator[Item]:
+        for action, value, choice in [] if self._situation is None else self._graph.ranked(query, self._situation):
+            tries = self._graph.values.took.tries.item(choice)
+            yield Item(action, value, tries, f"{name} {value:.2f} over {count(tries, 'step')}")

@@ -1,90 +1,104 @@
 """Scoring what advice said against what happened."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gamerdb.records import WARNING_RISK, Trajectory
-from gamerdb.text import count
+from gamerdb.backtest.results import Score
+from gamerdb.learning.scope.calls import error_of
+from gamerdb.records import RESPOND, WARNING_RISK, Advice, Step, Trajectory
 
-_FEWEST_STEPS = 30
+_TOP = 3
+
+
+class Forecaster(Protocol):
+    def advise(self, steps: Sequence[Step], k: int) -> Advice: ...
+
+    def risk(self, steps: Sequence[Step], action: str, tool: str) -> float: ...
 
 
 class Forecast(NamedTuple):
+    """What was said before one step."""
+
+    is_call: bool
     error: bool
     risk: float
-    avoided: bool
-    hit: bool
+    warned: bool
+    place: int | None
+    """Of the real action among the suggestions."""
     covered: bool
+    prompted: bool
+    """The prompt suggested a call."""
+    confidence: float | None
+    proven: bool | None
+    """Whether autopilot's action was the real one, if it had any."""
 
-    @property
-    def warned(self) -> bool:
-        return self.avoided or self.risk >= WARNING_RISK
 
-
-@dataclass(frozen=True)
-class Score:
-    """Shares from 0 to 1. None where the memory has no step of the kind."""
-
-    lacks: str
-    """What the memory was without: the `episode`, or its whole `task`."""
-    method: str
-    error_auc: float | None
-    """The chance that a step that errored had a higher risk than one that did not."""
-    false_warnings: float | None
-    """Of sound steps: those without an error, in successful episodes."""
-    true_warnings: float | None
-    """Of the other steps: errors, and those of failed episodes."""
-    errors_warned: float | None
-    top3_hits: float | None
-    """Of sound steps: the action was suggested or, where the task was lacking, its tool."""
-    coverage: float | None
-    """Of all steps: something was suggested or warned against."""
+def forecasts(run: Trajectory, forecaster: Forecaster) -> Iterator[Forecast]:
+    """Each knows only the steps before it."""
+    before: list[Step] = []
+    for step in run.steps:
+        is_call, tool = step.action != RESPOND, step.tool or ""
+        # Messages are not scored, so the suggestion to send one takes none of the top places.
+        advice = forecaster.advise(before, _TOP + 1)
+        suggested = [item for item in advice.suggest if item.action != RESPOND][:_TOP]
+        actions = [item.action for item in suggested]
+        risk = forecaster.risk(before, step.action, tool) if is_call else 0.0
+        yield Forecast(
+            is_call,
+            error_of(step) is not None,
+            risk,
+            warned=risk >= WARNING_RISK or any(item.action == step.action for item in advice.avoid[:_TOP]),
+            place=actions.index(step.action) if step.action in actions else None,
+            covered=bool(advice.suggest or advice.avoid),
+            prompted=bool(suggested) and suggested[0] is advice.suggest[0] and suggested[0].confident,
+            confidence=suggested[0].confidence if suggested else None,
+            proven=None if advice.proven is None else advice.proven == step.action,
+        )
+        before.append(step)
 
 
 class Tally:
     def __init__(self, has_outcomes: bool) -> None:
         self._has_outcomes = has_outcomes
-        self.all: list[Forecast] = []
+        self.calls: list[Forecast] = []
+        self._steps: list[Forecast] = []
         self._sound: list[Forecast] = []
         self._other: list[Forecast] = []
 
-    def add(self, run: Trajectory, forecasts: Iterable[Forecast]) -> None:
-        for forecast in forecasts:
-            self.all.append(forecast)
+    def add(self, run: Trajectory, forecaster: Forecaster) -> None:
+        for forecast in forecasts(run, forecaster):
+            self._steps.append(forecast)
+            if not forecast.is_call:
+                continue
+            self.calls.append(forecast)
             if forecast.error or run.success is False:
                 self._other.append(forecast)
             elif run.success or not self._has_outcomes:
                 self._sound.append(forecast)
 
     def score(self, lacks: str, method: str) -> Score:
+        calls = self.calls
         return Score(
             lacks,
             method,
-            error_auc=auc([each.risk for each in self.all], [each.error for each in self.all]),
-            false_warnings=_share([each.warned for each in self._sound]),
-            true_warnings=_share([each.warned for each in self._other]),
-            errors_warned=_share([each.warned for each in self.all if each.error]),
-            top3_hits=_share([each.hit for each in self._sound]),
-            coverage=_share([each.covered for each in self.all]),
+            first_choice=share([each.place == 0 for each in calls]),
+            top3_hits=share([each.place is not None for each in self._sound]),
+            suggested=share([each.prompted for each in calls]),
+            precision=share([each.place == 0 for each in calls if each.prompted]),
+            error_auc=auc([each.risk for each in calls], [each.error for each in calls]),
+            errors_warned=share([each.warned for each in calls if each.error]),
+            false_warnings=share([each.warned for each in self._sound]),
+            true_warnings=share([each.warned for each in self._other]),
+            coverage=share([each.covered for each in calls]),
+            calls_saved=share([each.proven is not None for each in self._steps]),
+            saved_wrongly=share([not each.proven for each in self._steps if each.proven is not None]),
+            too_early=share([not each.is_call for each in self._steps if each.prompted]),
+            miscalibration=_miscalibration(
+                [(each.confidence, each.place == 0) for each in calls if each.confidence is not None]
+            ),
         )
-
-
-@dataclass(frozen=True)
-class Backtest:
-    episodes: int
-    steps: int
-    """The tool calls that were scored. Messages to the user are replayed, but not scored."""
-    scores: list[Score]
-    verdict: str
-
-    @classmethod
-    def of(cls, episodes: int, tallies: Mapping[tuple[str, str], Tally]) -> "Backtest":
-        scores = [tally.score(*name) for name, tally in tallies.items()]
-        steps = max((len(tally.all) for tally in tallies.values()), default=0)
-        return cls(episodes, steps, scores, _verdict(steps, scores))
 
 
 def auc(scores: Sequence[float], labels: Sequence[bool]) -> float | None:
@@ -97,24 +111,13 @@ def auc(scores: Sequence[float], labels: Sequence[bool]) -> float | None:
     return float(below.mean() / 2 / len(negatives))
 
 
-def _share(flags: Sequence[bool]) -> float | None:
+def share(flags: Sequence[bool]) -> float | None:
     return sum(flags) / len(flags) if flags else None
 
 
-def _verdict(steps: int, scores: Sequence[Score]) -> str:
-    if steps < _FEWEST_STEPS:
-        return f"With {count(steps, 'step')} to replay, it is too early to say whether this memory would have helped."
-    score = next(score for score in scores if (score.lacks, score.method) == ("episode", "situated"))
-    caught, false, hits = score.errors_warned or 0, score.false_warnings or 0, score.top3_hits or 0
-    helped = false <= 0.1 and (caught >= max(0.2, 3 * false) or hits >= 0.3)
-    facts = [
-        text.format(share)
-        for text, share in (
-            ("warned against {:.0%} of the steps that errored", score.errors_warned),
-            ("suggested {:.0%} of the sound steps", score.top3_hits),
-            ("wrongly warned against {:.1%} of them", score.false_warnings),
-        )
-        if share is not None
-    ]
-    outcome = "would have helped" if helped else "would have helped little"
-    return f"This memory {outcome}: on episodes that it had not seen, it {', '.join(facts) or 'had nothing to say'}."
+def _miscalibration(guesses: Sequence[tuple[float, bool]]) -> float | None:
+    """The mean gap between confidence and being right, over five bands of confidence."""
+    if not guesses:
+        return None
+    confidence, right = np.array(guesses).T
+    return float(np.abs(np.bincount((confidence * 5).astype(int).clip(0, 4), confidence - right)).sum() / len(guesses))

@@ -1,5 +1,6 @@
 """The options that `run` and `bench` share."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -10,10 +11,18 @@ from typing import Any
 
 import click
 
+from gamerdb.commands._options import assignments
 from gamerdb.scaling.plan import Plan
 from gamerdb.scaling.policies import PolicySpec
 from gamerdb.scaling.schedule import Workers
 from gamerdb.scaling.settings import Settings
+
+
+def _request_options(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    return tuple((name, json.dumps(value)) for name, value in assignments(context, option, values).items())
+
 
 _SETTINGS, _POLICY = Settings(), PolicySpec()
 _POSITIVE = click.IntRange(min=1)
@@ -39,8 +48,17 @@ _OPTIONS = (
         "--follow", type=click.FloatRange(0, 1), default=_POLICY.follow, help="How often `scripted` heeds advice."
     ),
     click.option("--choose", is_flag=True, help="Let the model choose among the valid actions."),
+    click.option("--off-menu", multiple=True, metavar="ACTION", help="Do not offer this valid action."),
     click.option("--temperature", default=_POLICY.temperature, help="The model's sampling temperature."),
     click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
+    click.option(
+        "--option",
+        "options",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_request_options,
+        help="Add this to every request to an endpoint. NAME=null leaves one out, such as seed.",
+    ),
     click.option("--penalty", default=0.0, help="Take this off the log-probability of an action warned against."),
     click.option("--redraws", default=0, help="Call the model again, up to this often, when it picks such an action."),
     click.option("--jobs", "-j", type=_POSITIVE, help="How many tasks at a time.  [default: 1, or Ray's CPUs]"),

@@ -10,7 +10,7 @@ from gamerdb.memory import Memory
 
 @click.command("advise")
 @click.option("--task", help="The task's name. By default the goal.")
-@click.option("--goal", help="For a task that the memory lacks: its goal, to borrow advice from similar ones.")
+@click.option("--goal", help="For a task that the memory lacks: its goal, from which patterns are filled.")
 @click.option("--after", multiple=True, metavar="ACTION", help="An action already taken. Repeat it, in order.")
 @click.option("-k", type=click.IntRange(min=1), help="The length of each list.  [default: 3]")
 @click.option("--reference/--no-reference", default=True, help="Include the reference trajectory.")

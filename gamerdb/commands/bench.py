@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from gamerdb.commands._output import print_json, say
 from gamerdb.commands._scaling import results_only, scaling_options, task_counter
 from gamerdb.scaling.methods import METHODS
 from gamerdb.scaling.plan import Plan
+from gamerdb.scaling.policies import PolicySpec
 from gamerdb.scaling.schedule import Workers
 from gamerdb.scaling.settings import FEEDBACK, Settings
 
@@ -24,10 +26,10 @@ def _listed(context: click.Context, option: click.Parameter, values: tuple[str, 
 @click.option(
     "--methods",
     multiple=True,
-    default=["none,replay,paper,situated"],
+    default=["none,replay,replay-trimmed,paper,situated"],
     callback=_listed,
     metavar="A,B",
-    help=f"\b\nAny of: {', '.join(METHODS[:5])},\n{', '.join(METHODS[5:11])},\n{', '.join(METHODS[11:])}.",
+    help=f"\b\nAny of: {', '.join(METHODS[:6])},\n{', '.join(METHODS[6:12])},\n{', '.join(METHODS[12:])}.",
 )
 @click.option("--seed", "--seeds", "seeds", multiple=True, default=["0"], callback=_listed, help="One, or 0,1,2.")
 @click.option(
@@ -43,25 +45,56 @@ def _listed(context: click.Context, option: click.Parameter, values: tuple[str, 
     help="Learn from the gains and errors of all steps, only from the final score, or only from errors.",
 )
 @click.option("--noisy", is_flag=True, help="Add an id and a time to every observation, so that none repeats.")
+@click.option(
+    "--learn-from",
+    metavar="WHICH",
+    help="First fill the memory from these tasks, or from the `rest`, leaving out every tested goal. "
+    "`same` gives each task one success of its own.",
+)
+@click.option("--learn-policy", default="scripted", help="Who plays the tasks that are learned from.")
+@click.option("--learn-n", type=click.IntRange(min=1), default=64, help="The most attempts at each of them.")
 @scaling_options
 @json_option
 def command(
-    plan: Plan, settings: Settings, workers: Workers, methods: list[str], seeds: list[int], out: Path, as_json: bool
+    plan: Plan,
+    settings: Settings,
+    workers: Workers,
+    methods: list[str],
+    seeds: list[int],
+    out: Path,
+    learn_from: str | None,
+    learn_policy: str,
+    learn_n: int,
+    as_json: bool,
 ) -> None:
     """Compare methods by Best-of-N on a suite of tasks.
 
-    SUITE is pddl, alfworld, scienceworld, toolquery or module:factory. Each task starts with an empty memory.
+    SUITE is pddl, alfworld, scienceworld, toolquery or module:factory. Each task starts with an empty memory,
+    unless --learn-from fills it.
 
     Example: gamerdb bench pddl --methods none,replay,situated -n 16 --out bench
     """
     from gamerdb.scaling.bench import compare
     from gamerdb.scaling.bench.report import table
+    from gamerdb.scaling.bench.transfer import Transfer
 
+    if "nearest" in methods and learn_from is None:
+        raise click.UsageError("The method nearest needs --learn-from, the tasks that it takes its example from.")
     with results_only():
-        tasks = plan.tasks()
-        with task_counter(len(tasks) * len(methods) * len(seeds)) as on_done:
+        learner = PolicySpec() if learn_policy == "scripted" else replace(plan.policy, name=learn_policy)
+        transfer = None if learn_from is None else Transfer.of(plan, learn_from, learner, learn_n)
+        tasks, learned = (transfer.tested, transfer.learned) if transfer else (plan.tasks(), [])
+        with task_counter(len(learned) + len(tasks) * len(methods) * len(seeds)) as on_done:
             comparison = compare(
-                plan, tasks, settings, methods=methods, seeds=seeds, out=out, workers=workers, on_done=on_done
+                plan,
+                tasks,
+                settings,
+                methods=methods,
+                seeds=seeds,
+                out=out,
+                workers=workers,
+                on_done=on_done,
+                transfer=transfer,
             )
     if as_json:
         print_json(comparison)

@@ -15,7 +15,7 @@ _OUTCOMES = {True: "success", False: "failure", None: "unknown"}
 
 
 @click.command("show")
-@click.argument("task")
+@click.argument("task", required=False)
 @click.option("--action", help="List the steps behind this action's values.")
 @click.option("--episode", "episode_id", help="List the steps of this episode, by id or key.")
 @click.option("--mermaid", "diagram", flag_value="mermaid", help="Print the action graph for Mermaid.")
@@ -25,7 +25,7 @@ _OUTCOMES = {True: "success", False: "failure", None: "unknown"}
 @method_option
 @json_option
 def command(
-    task: str,
+    task: str | None,
     action: str | None,
     episode_id: str | None,
     diagram: str | None,
@@ -34,12 +34,18 @@ def command(
     method: str,
     as_json: bool,
 ) -> None:
-    """Show a task's actions, values and episodes.
+    """Show a task's actions, values and episodes or, with no task, each scope's usual procedures.
 
     \b
     Example: gamerdb show heat-mug --action "open fridge 1"
              gamerdb show heat-mug --dot | dot -Tsvg > heat-mug.svg
     """
+    if task is None:
+        if diagram or action is not None or episode_id is not None:
+            raise click.UsageError("--action, --episode, --mermaid and --dot need a task.")
+        with Memory(db, scope=scope, create=False) as memory:
+            (print_json if as_json else _list_procedures)(memory.procedures())
+        return
     if diagram and (as_json or action is not None or episode_id is not None):
         raise click.UsageError(f"--{diagram} draws the whole task, and takes no --json, --action or --episode.")
     with Memory(db, scope=scope, create=False) as memory:
@@ -69,6 +75,16 @@ def command(
     print_rows(actions, empty="No actions.")
     say()
     print_rows([_episode_row(episode) for episode in episodes])
+
+
+def _list_procedures(procedures: list[dict[str, Any]]) -> None:
+    if not procedures:
+        say("No procedure yet. `gamerdb tasks` lists the tasks to show.", err=True)
+    for procedure in procedures:
+        say(f"In {printable(procedure['scope'])}, each step at least {count(procedure['uses'], 'time')}:")
+        for number, pattern in enumerate(procedure["patterns"], 1):
+            say(f"{number:>3}. {printable(shorten(pattern, 300))}")
+        say()
 
 
 def _episode_row(episode: StoredEpisode) -> dict[str, Any]:

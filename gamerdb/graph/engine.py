@@ -1,12 +1,14 @@
 """One Kùzu database: loading it in bulk, and querying it."""
 
+import csv
 import importlib.util
 import os
+import re
 import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -32,6 +34,8 @@ _SMALLEST_POOL = 128 << 20
 _LARGEST_READING_POOL = 1 << 30
 _POOL_PER_STEP = 512
 _STEPS_PER_THREAD = 100_000
+_MOST_CSV_ROWS = 1000
+_FIRST_MATCH = re.compile(r"^MATCH .*", re.MULTILINE)
 
 
 class StaleGraphError(QueryError):
@@ -79,46 +83,48 @@ def _options(steps: int, on_disk: bool = True) -> dict[str, int]:
 class Graph:
     """In memory where `path` is None. `steps` sizes a new graph; one that is opened read-only is sized by its file."""
 
-    def __init__(self, path: Path | None, steps: int = 0, *, read_only: bool = False) -> None:
+    def __init__(
+        self, path: Path | None, steps: int = 0, *, tables: Iterable[str] | None = None, read_only: bool = False
+    ) -> None:
         options = file_options(path) if path and read_only else _options(steps, on_disk=bool(path))
         self._database = engine().Database(path or ":memory:", read_only=read_only, **options)
         self._connection = engine().Connection(self._database)
-        self._prepared: dict[str, Any] = {}
+        self._prepared: dict[tuple[str, str], Any] = {}
         self._turn = threading.Lock()
+        if not read_only:
+            self.run("\n".join(_schema()[table] for table in tables or _schema()))
 
     def run(self, statements: str) -> None:
         self._connection.execute(statements)
 
-    def copy(self, table: str, columns: Columns) -> None:
+    def copy(self, table: str, columns: Columns, ends: tuple[str, str] | None = None) -> None:
+        """`ends` are the tables that an edge joins, where it can join several."""
         if len(next(iter(columns.values()))):
-            with _parquet_file(columns) as path:
-                self.run(f"COPY {table} FROM '{path}' (file_format = 'parquet')")
-
-    def load(self, columns: Columns, name: str) -> None:
-        """Run a file of queries/build/ on each row."""
-        if len(next(iter(columns.values()))):
-            with _parquet_file(columns) as path:
-                self.run(
-                    f"LOAD FROM '{path}' (file_format = 'parquet') {resources.read(f'queries/build/{name}.cypher')}"
-                )
+            options = f", from = '{ends[0]}', to = '{ends[1]}'" if ends else ""
+            with _file_of(columns) as (path, how):
+                self.run(f"COPY `{table}` FROM '{path}' ({how}{options})")
 
     def arrays(self, name: str) -> list[NDArray[np.int64]]:
-        """The lists that a file of queries/build/ collects."""
-        result = self._connection.execute(resources.read(f"queries/build/{name}.cypher"))
+        """The lists that a file of queries/ collects."""
+        result = self._connection.execute(resources.read(f"queries/{name}.cypher"))
         return [np.array(values or [], dtype=np.int64) for values in result.get_next()]
 
-    def column(self, name: str) -> list[Any]:
-        """The values of a file of queries/ that returns one column."""
-        return [value for (value,) in self._connection.execute(resources.read(f"queries/{name}.cypher")).get_all()]
+    def load(self, columns: Columns, name: str) -> None:
+        """Run a file of queries/ on each row."""
+        with _parquet_file(columns) as path:
+            self.run(f"LOAD FROM '{path}' (file_format = 'parquet') {resources.read(f'queries/{name}.cypher')}")
 
-    def named(self, name: str, **parameters: Any) -> list[Row]:
-        """The rows of a file of queries/."""
+    def named(self, name: str, parameters: Mapping[str, Any], start: str = "") -> list[list[Any]]:
+        """The rows of a named query. `start` takes the place of its first MATCH, which only says where to look."""
         with self._turn:
-            if name not in self._prepared:
+            if (name, start) not in self._prepared:
+                text = resources.read(f"queries/{name}.cypher")
+                text = _FIRST_MATCH.sub(start, text, count=1) if start else text
                 # Executing text with parameters leaks memory on every call.
                 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                    self._prepared[name] = self._connection.prepare(resources.read(f"queries/{name}.cypher"))
-            return _rows(self._connection.execute(self._prepared[name], parameters))
+                    self._prepared[name, start] = self._connection.prepare(text)
+            rows: list[list[Any]] = self._connection.execute(self._prepared[name, start], dict(parameters)).get_all()
+            return rows
 
     def query(self, text: str, parameters: Mapping[str, Any]) -> list[Row]:
         try:
@@ -133,6 +139,12 @@ class Graph:
         self._database.close()
 
 
+@cache
+def _schema() -> dict[str, str]:
+    statements = re.finditer(r"^CREATE \w+ TABLE `?(\w+)[^;]+;", resources.read("schema/graph.cypher"), re.MULTILINE)
+    return {statement[1]: statement[0] for statement in statements}
+
+
 def _rows(result: Any) -> list[Row]:
     return Table.of(result.get_column_names(), result.get_all())
 
@@ -143,6 +155,19 @@ def _parquet_writer() -> "tuple[threading.Lock, duckdb.DuckDBPyConnection]":
 
 
 _writer = PerProcess(_parquet_writer)
+
+
+@contextmanager
+def _file_of(columns: Columns) -> Iterator[tuple[str, str]]:
+    """A file and how to read it. A few rows of numbers load three times sooner as CSV, in which no text is safe."""
+    if any(len(values) > _MOST_CSV_ROWS or values.dtype.kind not in "bif" for values in columns.values()):
+        with _parquet_file(columns) as path:
+            yield path, "file_format = 'parquet'"
+        return
+    with _scratch_path() as path:
+        with translated_errors(Path(tempfile.gettempdir())), Path(path).open("w", newline="") as file:
+            csv.writer(file).writerows(zip(*(values.tolist() for values in columns.values()), strict=True))
+        yield path, "file_format = 'csv', header = false, auto_detect = false"
 
 
 @contextmanager

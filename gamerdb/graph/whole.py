@@ -6,7 +6,6 @@ import shutil
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,20 @@ from typing import Any
 import xxhash
 
 from gamerdb.errors import QueryError, StoreError
-from gamerdb.graph.build import build
+from gamerdb.graph import scope_level, task_level
 from gamerdb.graph.engine import Graph, StaleGraphError, engine_name
+from gamerdb.graph.knowing import know
+from gamerdb.graph.scope_level import Scope
+from gamerdb.graph.stamps import code_stamp
 from gamerdb.learning.history import History, history_from
+from gamerdb.learning.paper import Paper
+from gamerdb.learning.situated import Situated
+from gamerdb.learning.situations import Level
 from gamerdb.settings import Settings
-from gamerdb.store import drafts, reading, resources
+from gamerdb.store import drafts, experience, reading
 from gamerdb.store.engine import GRAPH_SIDE_FILES, Connection, translated_errors
 from gamerdb.store.file import MemoryFile
+from gamerdb.store.notes import read_notes, standing
 from gamerdb.store.table import Table
 
 _ATTEMPTS = 10
@@ -75,7 +81,7 @@ class WholeGraph:
     def _read_stamp(self, connection: Connection) -> tuple[str, Settings]:
         stamp = reading.stamp(connection)
         settings = self._settings(stamp.settings)
-        parts = f"{stamp.memory} {self._method} {settings} {engine_name()} {_code_stamp()}"
+        parts = f"{stamp.memory} {read_notes(connection)} {self._method} {settings} {engine_name()} {code_stamp()}"
         return xxhash.xxh3_128_hexdigest(parts.encode()), settings
 
     def _is_sound(self, stamp: str) -> bool:
@@ -99,7 +105,8 @@ class WholeGraph:
             stamp, settings, history = self._read_all(folder)
             _require_room(folder, history)
             try:
-                with closing(build(history, self._method, settings, folder / "graph")) as graph:
+                with closing(Graph(folder / "graph", len(history.steps.action))) as graph:
+                    self._fill(graph, history, settings)
                     graph.run("CREATE NODE TABLE Stamp (value STRING PRIMARY KEY)")
                     graph.run(f"CREATE (:Stamp {{value: '{stamp}'}}); CHECKPOINT")
             except RuntimeError as error:
@@ -115,11 +122,23 @@ class WholeGraph:
                     self._install(folder, stamp)
             return stamp
 
+    def _fill(self, graph: Graph, history: History, settings: Settings) -> None:
+        is_paper = self._method == "paper"
+        model = Paper(history, settings) if is_paper else Situated(history, settings, [Level.EXACT, Level.UNSEEN])
+        task_level.add_landmarks(graph, history, task_level.learn(graph, model))
+        del model
+        with self._file.reading() as connection:
+            notes = read_notes(connection)
+        names = sorted({*history.tasks.scope.tolist(), *(note.scope for note in notes)})
+        scopes = [Scope(name, know(self._file, name).knowledge, standing(notes, name)) for name in names]
+        scope_level.learn(graph, scopes)
+        scope_level.add_links(graph, scopes, history)
+
     def _read_all(self, folder: Path) -> tuple[str, Settings, History]:
         """On a handle of its own, because DuckDB gives back the memory of a large sort only when it is closed."""
         with closing(MemoryFile(self._file.path, self._file.timeout, folder)) as own, own.reading() as connection:
             stamp, settings = self._read_stamp(connection)
-            columns = reading.history_columns(connection)
+            columns = experience.columns(connection)
         # The few strings that are kept would pin the pages of all the others, unless all are freed and made anew.
         packed = pickle.dumps(history_from(*columns), pickle.HIGHEST_PROTOCOL)
         del connection, columns
@@ -155,12 +174,3 @@ def _seal(path: Path, identity: str) -> bytes:
         while block := graph.read(1 << 20):
             digest.update(block)
     return digest.hexdigest().encode()
-
-
-@cache
-def _code_stamp() -> str:
-    """Changes with the graph's schema and with the code that fills it, so that no release can forget to say so."""
-    package = Path(__file__).parents[1]
-    sources = [*package.glob("graph/*.py"), *package.glob("learning/*.py"), *resources.ROOT.glob("queries/*/*.*")]
-    texts = (source.read_bytes() for source in [resources.ROOT / "schema/graph.cypher", *sorted(sources)])
-    return xxhash.xxh3_64_hexdigest(b"".join(texts))

@@ -18,6 +18,8 @@ _QUOTED_OR_COMMENT = re.compile(
     r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?P<comment>//[^\r\n]*+|/\*.*?\*/)|(?P<open>['"`]|/\*)""",
     re.DOTALL,
 )
+# The edge's name is a keyword too, which the engine would want quoted.
+_THEN = re.compile(rf"([:|]\s*)THEN\b|{_QUOTED_OR_COMMENT.pattern}", re.DOTALL)
 # Only ASCII makes words, so that no kind of space can hide two of them as one.
 _TOKEN = re.compile(r"[A-Za-z_]\w*|[!-~]", re.ASCII)
 
@@ -49,7 +51,7 @@ def checked(query: str) -> str:
             "Kùzu gives wrong values for aggregates that follow a DISTINCT one in a grouped result. "
             "Put the DISTINCT aggregates last, as in: RETURN a.tool, count(*), count(DISTINCT a.task)"
         )
-    return query
+    return _THEN.sub(lambda match: f"{match[1]}`THEN`" if match[1] else match[0], query)
 
 
 def _groups_after_distinct(words: list[str], depths: list[int]) -> bool:

@@ -10,13 +10,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gamerdb.advice.prompt import render
+from gamerdb.advice.prompt import render, untold
 from gamerdb.errors import InputError
 from gamerdb.formats.claude_code import read_session
 from gamerdb.formats.fields import dig
 from gamerdb.formats.projects import project_of
 from gamerdb.integrations.link import Link
-from gamerdb.records import Advice, Item
+from gamerdb.records import Advice
 
 Record = dict[str, Any]
 
@@ -84,29 +84,20 @@ def _unwritten(event: Record, records: list[Record]) -> Iterator[Record]:
             )
 
 
-def _told(records: list[Record]) -> set[str]:
-    """The lines that hooks have added to the model's context since it was last compacted."""
-    lines: set[str] = set()
+def _told(records: list[Record]) -> list[str]:
+    """What hooks have added to the model's context since it was last compacted."""
+    texts: list[str] = []
     for record in records:
         attachment = record.get("attachment") or {}
         if record.get("subtype") == "compact_boundary":
-            lines.clear()
+            texts.clear()
         elif attachment.get("type") == "hook_additional_context":
-            lines.update("\n".join(attachment["content"]).splitlines())
-    return lines
+            texts += attachment["content"]
+    return texts
 
 
-def _untold(link: Link, advice: Advice, told: set[str]) -> str:
+def _untold(link: Link, advice: Advice, told: list[str]) -> str:
     """Claude Code keeps what a hook adds, so each line is said once."""
     if not advice.prompt:
         return ""
-    budget = min(link.memory.settings.prompt_budget, _LONGEST_CONTEXT)
-
-    def is_new(part: Advice) -> bool:
-        return not told.issuperset(render(part, budget).splitlines())
-
-    def new(part: str) -> list[Item]:
-        return [item for item in getattr(advice, part) if is_new(Advice(**{part: [item]}))]  # type: ignore[arg-type]
-
-    reference = advice.reference if is_new(Advice(reference=advice.reference[:1])) else []
-    return render(Advice(suggest=new("suggest"), avoid=new("avoid"), tried=new("tried"), reference=reference), budget)
+    return untold(render(advice, min(link.memory.settings.prompt_budget, _LONGEST_CONTEXT)), told)

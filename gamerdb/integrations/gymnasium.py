@@ -60,7 +60,9 @@ class RecordAndAdvise(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
         self.episode_id, self._total = None, 0.0
         with failsafe("begin the episode"):
             task = self._task(observation, info) if callable(self._task) else self._task
-            self._episode = self._link.memory.episode(task, observation=_seen(observation), tags=self._tags)
+            self._episode = self._link.memory.episode(
+                task, observation=_seen(observation), tags=self._tags, same_problem=True
+            )
             self.episode_id = self._episode.id
         return observation, info | {"advice": advice_for(self._episode)}
 

@@ -93,6 +93,13 @@ class _Tools:
         """List the actions or tools that most often went wrong, with the evidence, in one task or in all."""
         return _rows_that_fit(self._memory.risky(task, by=by, limit=limit))
 
+    def lessons(self, tool: str | None = None) -> Result:
+        """List what goes wrong here and what puts it right, for every tool or for one."""
+        lessons = self._memory.lessons(tool)
+        return _rows_that_fit(
+            [{"id": each.id, "text": each.text, "tool": each.tool, "fix": each.fix} for each in lessons]
+        )
+
     def query(self, cypher: str, parameters: dict[str, Any] | None = None) -> Result:
         """Run a read-only Cypher query on the graph of all recorded actions.
 
@@ -127,6 +134,7 @@ def serve(memory: Memory, *, read_only: bool = False) -> None:
         for tool in (tools.start_episode, tools.record_step, tools.finish_episode):
             _add(server, tool, reads_only=False)
     _add(server, tools.risky_actions)
+    _add(server, tools.lessons)
     _add(server, tools.query, more=f"\n\nThe schema:\n{resources.read('schema/graph.cypher')}")
 
     def store_open_episodes() -> None:

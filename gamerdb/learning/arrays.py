@@ -37,6 +37,11 @@ def groups(keys: NDArray[Any]) -> tuple[Ints, Ints]:
     return group, order[starts]
 
 
+def distinct_in(group: Ints, keys: Hashes, size: int) -> Ints:
+    """How many distinct keys each group has. No key is in two groups."""
+    return np.bincount(group[groups(keys)[1]], minlength=size)
+
+
 def run_starts(values: NDArray[Any]) -> Flags:
     """Whether each value differs from the one before."""
     starts = np.ones(len(values), dtype=np.bool_)

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from hashlib import md5
 from typing import Any
 
 import numpy as np
 
-from gamerdb.learning.arrays import Flags, Floats, Hashes, Ints, Texts, groups, total
+from gamerdb.learning.arrays import Flags, Floats, Hashes, Ints, Texts, groups, run_starts, total
 from gamerdb.learning.lazy import lazy
+from gamerdb.learning.observations import fingerprint, fingerprints, noisy_tasks, recurring_words
+from gamerdb.learning.scope.headlines import telling_line
 
 SUCCESS, UNKNOWN, FAILURE = 1, 0, -1
 
 
 @dataclass(frozen=True)
 class Tasks:
+    scope: Texts
     name: Texts
     goal: Texts
 
@@ -30,18 +32,31 @@ class Actions:
     """What the action most often answered when it errored."""
     tool_number: Ints
     """Tells the tools apart, and the same tool of two tasks."""
+    scope_tool: Ints
+    """The same, with the tasks of a scope together."""
+
+    @lazy
+    def numbers(self) -> dict[str, int]:
+        """By name, where there is one task."""
+        return {name: number for number, name in enumerate(self.name.tolist())}
 
 
 @dataclass(frozen=True)
 class Episodes:
+    """Ordered by task and time."""
+
     task: Ints
     length: Ints
     outcome: Ints
     truncated: Flags
+    is_fork: Flags
+    """Its beginning is another episode's."""
+    goal: Texts
     score: Floats
     """As logged, or else 1 for a success and 0."""
+    observation: Texts
     seen: Hashes
-    """A hash of the first observation."""
+    """The fingerprint of the first observation."""
 
     @lazy
     def first(self) -> Ints:
@@ -60,8 +75,9 @@ class Steps:
     gain: Floats
     """The reward, plus at an episode's last step the part of its score that no step accounts for."""
     error: Flags
+    observation: Texts
     seen: Hashes
-    """A hash of the observation."""
+    """The fingerprint of the observation."""
 
     @lazy
     def is_first(self) -> Flags:
@@ -78,6 +94,8 @@ class History:
     actions: Actions
     episodes: Episodes
     steps: Steps
+    recurring: dict[int, frozenset[str]]
+    """For each task whose observations hold noise: the words that count."""
 
     @lazy
     def returns(self) -> Floats:
@@ -117,6 +135,16 @@ class History:
         median = reward[np.lexsort((reward, self.step_task))][(steps.cumsum() - 1 - (steps - 1) // 2).clip(0)]
         return np.asarray((reward < 2 * np.minimum(median, 0)[self.step_task]) & ~self.won[self.steps.episode])
 
+    @lazy
+    def remedies(self) -> Texts:
+        """For each action, the one of the same tool that most often worked right after it had errored, or ""."""
+        steps, tool = self.steps, self.actions.tool_number
+        failed, then = steps.action[:-1], steps.action[1:]
+        mended = (
+            steps.error[:-1] & ~steps.error[1:] & ~steps.is_last[:-1] & (tool[failed] == tool[then]) & (failed != then)
+        )
+        return _commonest(failed[mended], self.actions.name[then[mended]], len(tool))
+
     def any_step(self, where: Flags) -> Flags:
         """Whether each task has such a step."""
         return np.bincount(self.step_task[where], minlength=len(self.tasks.name)).astype(np.bool_)
@@ -137,14 +165,10 @@ class History:
         return slice(first, first + self.episodes.length[episode])
 
 
-def observation_hash(observation: str | None) -> int:
-    """The same number as DuckDB's md5_number_lower, with which stored observations are read."""
-    return int.from_bytes(md5((observation or "").encode(), usedforsecurity=False).digest()[8:], "little")
-
-
 def history_from(episodes: Mapping[str, Any], steps: Mapping[str, Any]) -> History:
-    """Number the tasks and actions of columns that are ordered by task, episode and step."""
-    task_names, task = _numbered(episodes["task"])
+    """Number the tasks and actions of columns that are ordered by scope, task, episode and step."""
+    is_new = run_starts(episodes["scope"]) | run_starts(episodes["task"])
+    task, tasks = is_new.cumsum() - 1, int(is_new.sum())
     length = episodes["steps"].astype(np.int64)
     episode = np.arange(len(length)).repeat(length)
     names, name = _numbered(steps["action"])
@@ -154,24 +178,48 @@ def history_from(episodes: Mapping[str, Any], steps: Mapping[str, Any]) -> Histo
     reward = np.asarray(steps["reward"], dtype=np.float64)
     has_goal = episodes["goal"] != ""
     tools = _commonest(action, steps["tool"], len(pairs))
+    tool = _numbered(tools)[1]
+
+    openings, observations = episodes["observation"], steps["observation"]
+    opened, seen, recurring = fingerprints(openings), fingerprints(observations), {}
+    for noisy in noisy_tasks(task[episode][~error], action[~error], seen[~error], tasks).tolist():
+        own_episodes = slice(*task.searchsorted((noisy, noisy + 1)))
+        own_steps = slice(*episode.searchsorted((own_episodes.start, own_episodes.stop)))
+        words = recurring[noisy] = recurring_words([*openings[own_episodes], *observations[own_steps]])
+        opened[own_episodes] = [fingerprint(text, words) for text in openings[own_episodes]]
+        seen[own_steps] = [fingerprint(text, words) for text in observations[own_steps]]
+
     return History(
-        Tasks(task_names, _commonest(task[has_goal], episodes["goal"][has_goal], len(task_names))),
+        Tasks(
+            episodes["scope"][is_new],
+            episodes["task"][is_new],
+            _commonest(task[has_goal], episodes["goal"][has_goal], tasks),
+        ),
         Actions(
             action_task,
             names[action_name],
             tools,
-            _commonest(action[error], steps["error_text"][error], len(pairs)),
-            groups(action_task << 32 | _numbered(tools)[1])[0],
+            _commonest(
+                action[error], np.array([telling_line(text) for text in observations[error]], object), len(pairs)
+            ),
+            groups(action_task << 32 | tool)[0],
+            groups(_numbered(episodes["scope"][is_new])[1][action_task] << 32 | tool)[0],
         ),
         Episodes(
             task,
             length,
             episodes["outcome"].astype(np.int64),
             episodes["truncated"],
+            episodes["is_fork"],
+            episodes["goal"],
             episodes["score"],
-            episodes["seen"],
+            openings,
+            opened,
         ),
-        Steps(episode, action, reward, _credited(reward, episode, length, episodes["score"]), error, steps["seen"]),
+        Steps(
+            episode, action, reward, _credited(reward, episode, length, episodes["score"]), error, observations, seen
+        ),
+        recurring,
     )
 
 

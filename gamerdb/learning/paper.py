@@ -1,10 +1,41 @@
-"""GAMER as published: sections 3.2, 3.3 and C.3 of the paper."""
+"""GAMER as published: sections 3.2, 3.3 and C.3 of the paper. Its only situation is the last action."""
 
 import numpy as np
 
-from gamerdb.learning.arrays import Floats, Ints, total
+from gamerdb.learning.arrays import Floats, Ints, mix, previous, unsigned
 from gamerdb.learning.history import History
+from gamerdb.learning.model import Choices, Model, Moves, Took, Values, per_move, weighted_edges
+from gamerdb.learning.sweep import Edges, sweep
 from gamerdb.settings import Settings
+
+
+class Paper(Model):
+    def __init__(self, history: History, settings: Settings) -> None:
+        self.history = history
+        self._settings = settings
+        steps, task = history.steps, unsigned(history.step_task)
+        self.is_first = steps.is_first
+        last = steps.action + 1
+        keys = [mix(task, unsigned(action)) for action in (previous(last, steps.is_first, 0), last)]
+        self.choices = Choices.of(np.array([keys]), steps.action)
+        self.step_scores = np.zeros(len(last))
+
+    def learn(self, moves: Moves) -> Values:
+        history, choices, steps = self.history, self.choices, self.history.steps
+        alike = np.ones(len(steps.action))
+        # A value belongs to an action, wherever it was taken.
+        edges = weighted_edges(choices, moves, steps.action, alike)
+        r_pos = per_move(choices, steps.gain, alike)
+        r_neg = per_move(choices, negative_reward(steps.gain, self._settings.epsilon), alike)
+        q_pos, q_neg = dual_stream_td(edges, r_pos, r_neg, history.count(), self._settings)
+
+        after_action, start = np.zeros(len(q_pos), dtype=np.int64), np.full(len(history.tasks.name), -1)
+        after_action[steps.action] = choices.target[0]
+        start[history.step_task[steps.is_first]] = choices.situation[choices.of_step[0, steps.is_first]]
+        counts = history.count(), history.count(steps.error), history.count(history.won[steps.episode])
+        of_action = q_pos, q_neg, *counts, np.zeros_like(after_action), after_action
+        took = Took._make(values[choices.action] for values in of_action)
+        return Values(took, q_pos, q_neg, risk(q_neg, self._settings), after_action, start)
 
 
 def negative_reward(gain: Floats, epsilon: float) -> Floats:
@@ -12,32 +43,14 @@ def negative_reward(gain: Floats, epsilon: float) -> Floats:
     return np.where(gain < epsilon, -1.0, 0.0)
 
 
-def dual_stream_td(history: History, sources: Ints, targets: Ints, settings: Settings) -> tuple[Floats, Floats]:
-    """Q+ and Q- of every action, given the edges of the action graph."""
-    steps, tries = history.steps, history.count()
-    size = len(tries)
-    r_pos = total(steps.action, steps.gain, size) / tries
-    r_neg = total(steps.action, negative_reward(steps.gain, settings.epsilon), size) / tries
-    # The smallest Q- is the largest -Q-, so one rule sweeps both streams, as two copies of the graph.
-    values = td_sweeps(
-        np.concatenate([r_pos, -r_neg]),
-        np.tile(1 - (1 - settings.alpha) ** tries, 2),
-        np.concatenate([sources, sources + size]),
-        np.concatenate([targets, targets + size]),
-        settings,
-    )
-    return values[:size], -values[size:]
-
-
-def td_sweeps(reward: Floats, rate: Floats, sources: Ints, targets: Ints, settings: Settings) -> Floats:
-    """The TD update rule, Q += rate * (r + gamma * max Q(successor) - Q), against the previous sweep's values."""
-    values = np.zeros(len(reward))
-    floor = np.where(np.bincount(sources, minlength=len(reward)) > 0, -np.inf, 0.0)
-    for _ in range(settings.sweeps):
-        best = floor.copy()
-        np.maximum.at(best, sources, values[targets])
-        values += rate * (reward + settings.gamma * best - values)
-    return values
+def dual_stream_td(
+    edges: Edges, r_pos: Floats, r_neg: Floats, tries: Ints, settings: Settings
+) -> tuple[Floats, Floats]:
+    """Q+ and Q- of every action. A sweep updates it once for each of its steps."""
+    rate = 1 - (1 - settings.alpha) ** tries
+    q_pos = sweep(edges, r_pos, settings.gamma, settings.sweeps, rate=rate)
+    # The smallest Q- is the largest -Q-.
+    return q_pos, -sweep(edges, -r_neg, settings.gamma, settings.sweeps, rate=rate)
 
 
 def risk(q_neg: Floats, settings: Settings) -> Floats:

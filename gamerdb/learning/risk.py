@@ -1,51 +1,68 @@
 """Weighing the evidence that an action does harm."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from gamerdb.learning.arrays import Floats, Ints, groups
+from gamerdb.formats.calls import parse_call
+from gamerdb.learning import tuning
+from gamerdb.learning.arrays import Flags, Floats, Ints, groups, highest, run_starts
 from gamerdb.learning.history import History
-
-_DOUBT = 4
-"""Actions are ranked as if this many more tries had gone well,"""
-_BAD_LUCK = 0.75
-"""and as if this much of their first error were chance, so that one unlucky try ranks low."""
+from gamerdb.learning.scope.calls import only_looks
+from gamerdb.records import RESPOND
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """For each action, how many of its task's episodes were won and lost, with it and without."""
-
-    won: Ints
-    lost: Ints
-    won_without: Ints
-    lost_without: Ints
-
-
-def outcomes_of(history: History) -> Outcomes:
-    steps, task = history.steps, history.actions.task
-    once = np.zeros(len(steps.action), dtype=np.bool_)
-    once[groups(steps.episode << 32 | steps.action)[1]] = True
-    won, lost = (history.count(once & ended[steps.episode]) for ended in (history.won, history.lost))
-    return Outcomes(
-        won, lost, history.count_episodes(history.won)[task] - won, history.count_episodes(history.lost)[task] - lost
-    )
-
-
-def action_risks(history: History) -> Floats:
-    """The share of an action's tries that errored or lowered the score, or else its `loss_risks`."""
-    harmful = (history.count(history.steps.error | history.fell) - _BAD_LUCK).clip(0) / (history.count() + _DOUBT)
-    return np.asarray(np.maximum(harmful, loss_risks(outcomes_of(history))))
-
-
-def loss_risks(seen: Outcomes) -> Floats:
-    """How much more often episodes were lost with each action than without."""
-    taken, not_taken = seen.won + seen.lost, seen.won_without + seen.lost_without
-    excess = seen.lost / np.maximum(taken, 1) - (seen.lost_without + 0.5) / (not_taken + 1)
-    return np.where((seen.won_without > 0) & (seen.lost > 1), excess * taken / (taken + _DOUBT), 0.0)
+def risk(harms: Floats | Ints, tries: Floats | Ints) -> Floats:
+    """The share of tries that did harm, held back while the evidence is thin."""
+    return np.asarray(np.maximum(harms - tuning.BAD_LUCK, 0) / (tries + tuning.DOUBT))
 
 
 def shrunk(errors: float, tries: float, prior: float, strength: float) -> float:
     """An error rate, as if `strength` more tries had errored at the rate `prior`."""
     return (errors + strength * prior) / (tries + strength)
+
+
+def by_tool(action: str, errors: float, tries: float, prior: float, strength: float) -> float:
+    """What its tool's record says of an action."""
+    return shrunk(errors * (1 if parse_call(action) else tuning.COMMAND_ERRORS), tries, prior, strength)
+
+
+def harmful(history: History) -> Flags:
+    return history.steps.error | history.fell | blamed(history)
+
+
+def action_risks(history: History) -> Floats:
+    return risk(history.count(harmful(history)), history.count())
+
+
+def blamed(history: History) -> Flags:
+    """The steps that lost episodes: no success took their action, and it ended them or others won without it."""
+    steps, actions = history.steps, history.actions
+    lost = history.lost[steps.episode]
+    solved = (history.count_episodes(history.won) > 0)[history.step_task]
+    innocent = (history.count(history.won[steps.episode]) > 0) | (actions.name == RESPOND)
+    innocent |= np.array(list(map(only_looks, actions.tool.tolist())), dtype=np.bool_)
+    suspect = lost & (solved | steps.is_last) & ~innocent[steps.action]
+    index = np.flatnonzero(suspect)
+    once = index[groups(steps.episode[index] << 32 | steps.action[index])[1]]
+    losses = np.bincount(steps.action[once], minlength=len(actions.name))
+    return np.asarray(suspect & (losses >= tuning.LOSSES_TO_BLAME)[steps.action])
+
+
+def outdated(group: Ints, error: Flags, age: Ints, where: Flags) -> Flags:
+    """Of tries in order of time, with their age in episodes: those that say nothing of today.
+
+    They are a run of errors before a run that worked, and what worked before a final run of errors. Errors fade where
+    nothing has been tried for long, or an agent that heeds warnings would never learn that a tool was mended.
+    """
+    index = np.flatnonzero(where)
+    index = index[np.argsort(group[index], kind="stable")]
+    own, failed, size = group[index], error[index], int(group.max(initial=0)) + 1
+    run = (run_starts(own) | run_starts(failed)).cumsum()
+    # One agent that is stuck makes no outage.
+    spans = highest(run, age[index], len(run) + 1) + highest(run, -age[index], len(run) + 1, -np.inf) > 0
+    is_long = (np.bincount(run, minlength=1)[run] >= tuning.RUN) & (spans[run] | ~failed)
+    is_mended = is_long & (run < highest(own, run * (is_long & ~failed), size)[own])
+    is_broken = (highest(own, run * (is_long & failed), size) == highest(own, run, size))[own]
+    is_faded = -highest(own, -age[index], size, -np.inf)[own] > tuning.FADE
+    result = np.zeros(len(group), dtype=np.bool_)
+    result[index] = np.where(failed, is_mended | is_faded, is_broken & ~is_faded)
+    return result

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gamerdb.learning import tuning
 from gamerdb.learning.arrays import Flags, Floats, Ints, groups, highest, previous, run_starts, running, total
 from gamerdb.learning.history import FAILURE, SUCCESS, UNKNOWN, History
-
-_EPISODES_TO_COMPARE = 3
 
 
 @dataclass(frozen=True)
@@ -15,9 +14,9 @@ class Scores:
     """A score here never falls: it is the highest so far. Costs are kept apart, so that they cannot hide a route."""
 
     so_far: Floats
-    """After each step that worked: what a running episode can know of its score."""
+    """After each step: what a running episode can know of its score."""
     gain: Floats
-    """Of each step that worked. The last of an episode also gets what only its final score shows."""
+    """Of each step. The last of an episode that worked also gets what only its final score shows."""
     final: Floats
     """Of each episode."""
     best: Floats
@@ -49,7 +48,7 @@ def scores_of(history: History) -> Scores:
 
     # A step limit cut these episodes, so their last step is no likelier than any other to have earned the score.
     unplaced = episodes.truncated & (episodes.outcome != SUCCESS)
-    unplaced &= (~logged & (history.count_episodes() >= _EPISODES_TO_COMPARE))[episodes.task]
+    unplaced &= (~logged & (history.count_episodes() >= tuning.EPISODES_TO_COMPARE))[episodes.task]
     marks = _marks(history, final, unplaced)
     so_far = running(np.maximum, np.maximum(sums, marks[steps.action[worked]]), episode)
 
@@ -57,7 +56,11 @@ def scores_of(history: History) -> Scores:
     gain = so_far - previous(so_far, is_first, 0)
     credited = np.roll(is_first, -1) & ~(unplaced & (final < best[episodes.task]))[episode]
     gain[credited] += (final[episode] - so_far)[credited]
-    return Scores(so_far, gain, final, best, logged, marks, _kept(history, best))
+    step_gain, step_score = np.zeros((2, len(steps.action)))
+    step_gain[worked], step_score[worked] = gain, so_far
+    return Scores(
+        running(np.maximum, step_score, steps.episode), step_gain, final, best, logged, marks, _kept(history, best)
+    )
 
 
 def _reached_goal(history: History, final: Floats) -> Flags:

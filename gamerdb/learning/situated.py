@@ -1,140 +1,154 @@
-"""Dual-stream TD over situations."""
+"""The default method: dual-stream TD over situations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from gamerdb.learning.arrays import Flags, Floats, Ints, discounted, groups, highest, mix, total, unsigned
-from gamerdb.learning.choices import Choices, choices_of
+from gamerdb.learning import tuning
+from gamerdb.learning.arrays import Flags, Floats, Ints, discounted, groups, highest, run_starts, total
 from gamerdb.learning.history import UNKNOWN, History
 from gamerdb.learning.lazy import lazy
-from gamerdb.learning.risk import action_risks
+from gamerdb.learning.model import Choices, Model, Moves, Took, Values, per_move, weighted_edges
+from gamerdb.learning.risk import action_risks, blamed, outdated
 from gamerdb.learning.scores import scores_of
-from gamerdb.learning.situations import Level, Situations, situations_of
+from gamerdb.learning.shortcuts import shortcuts
+from gamerdb.learning.situations import Level, Paths, keys_along, milestones, shows_state
+from gamerdb.learning.sweep import Edges, sweep
 from gamerdb.settings import Settings
 
-_PROMISE_SETTLED = 1e-5
-_DANGER_SETTLED = 1e-3
 _NEXT_TO_NOTHING = 1e-10
+_SETTLED = 1e-5
 
 
-@dataclass(frozen=True)
-class Learned:
-    """Arrays over the choices."""
+class Situated(Model):
+    def __init__(self, history: History, settings: Settings, levels: Sequence[Level] = tuple(Level)) -> None:
+        self.history = history
+        self._settings = settings
+        self.scores = scores_of(history)
+        self.shows_state = shows_state(history)
+        # Where the state is known, the graph itself finds the shortest way.
+        self.paths = paths = Paths.of(history, shortcuts(history, self.scores, ~self.shows_state))
+        self.is_milestone = milestones(paths, self.scores) & ~self.shows_state[paths.task]
+        keys = keys_along(paths, self.scores, self.is_milestone, self.shows_state, list(levels))
+        self.choices = Choices.of(keys, paths.action)
+        self.step_scores = self.scores.so_far[paths.step]
+        self.is_first = paths.is_first
+        self.is_blamed = blamed(history)
+        self.best_step: Ints
+        """Once learned: the best try of each choice, which errored only if all did."""
+        self.best_opening: Ints
+        """Once learned: the most promising first step of each task that has one."""
 
-    history: History
-    situations: Situations
-    choices: Choices
-    q_pos: Floats
-    """The gain still to come, on the best known route."""
-    q_neg: Floats
-    """Minus the chance of an error or a fall in score, or else of a lost episode, over what followed."""
-    errors: Ints
-    step_values: Floats
-    """For each level and step: the gain, plus the discounted value of where the step led."""
+    def learn(self, moves: Moves) -> Values:
+        history, paths, choices = self.history, self.paths, self.choices
+        age = history.count_episodes().cumsum()[paths.task] - paths.episode
+        counts = paths.is_real & ~outdated(choices.of_step[Level.UNSEEN], paths.error, age, paths.is_real)
+        weight = self._weights(counts)
+        edges = weighted_edges(choices, moves, choices.of_step[Level.EXACT], weight)
+        promise, danger = self._promise(edges, weight), self._danger(edges, weight)
+        tries = choices.count(paths.is_real)
+        q_pos = choices.total(promise * weight) / choices.total(weight)
+        q_neg = -choices.total(np.where(paths.error, 1.0, danger) * counts) / np.maximum(choices.count(counts), 1)
+
+        merit = np.tile(promise - paths.error + _NEXT_TO_NOTHING * paths.is_real, len(choices.of_step))
+        best = _best_of(choices.of_step.ravel(), merit)
+        self.best_step = best % len(paths.step)
+        sound = paths.is_real & ~paths.error
+        fell_short = ~history.won & ((history.episodes.outcome != UNKNOWN) | (self.scores.final > 0))
+        took = Took(
+            np.where(q_pos > self._settings.epsilon, q_pos, 0.0),
+            q_neg,
+            tries,
+            errors=choices.count(paths.error),
+            successes=choices.count(sound & history.won[paths.episode] & ~self._is_detour()),
+            fruitless=choices.count(sound & fell_short[paths.episode]),
+            next=choices.target.ravel()[best],
+        )
+        exact, steps = choices.of_step[Level.EXACT, paths.is_real], history.steps
+        action_q_pos, action_q_neg = (
+            total(steps.action, q[exact], len(history.actions.name)) / history.count() for q in (q_pos, q_neg)
+        )
+        return Values(took, action_q_pos, action_q_neg, action_risks(history), *self._landmarks(promise))
 
     @lazy
-    def best_step(self) -> Ints:
-        """The place in `step_values` of each choice's best try, which errored only if all did."""
-        of_step, size = self.choices.of_step.ravel(), len(self.q_pos)
-        merit = (self.step_values - self.history.steps.error).ravel()
-        places = np.flatnonzero(merit == highest(of_step, merit, size, -np.inf)[of_step])
-        return highest(of_step[places], places, size).astype(np.int64)
+    def milestone_events(self) -> set[int]:
+        return set(self.paths.events[self.is_milestone].tolist())
 
-    @lazy
-    def next(self) -> Ints:
-        return self.choices.target.ravel()[self.best_step]
+    def ends_at(self, choice: int) -> bool:
+        """Whether the choice's best try was the end of its episode."""
+        return bool(self.history.is_end[self.paths.step[self.best_step[choice]]])
 
-    def situation_scores(self) -> Floats:
-        scores = np.zeros(len(self.choices.keys))
-        scores[self.choices.target[:, self.history.worked]] = self.situations.scores.so_far
-        return scores
+    def _promise(self, edges: Edges, weight: Floats) -> Floats:
+        """Q+ of each step: its gain, and the discounted gain still to come on the best known route from there."""
+        paths, choices, settings = self.paths, self.choices, self._settings
+        kept = self.scores.kept[paths.step]
+        gain = self.scores.gain[paths.step] * kept * ~self._is_refuted()
+        carry = settings.discount * kept * (~paths.error & ~self.history.is_end[paths.step]) * ~self._is_refuted()
+        reward, discount = per_move(choices, gain, weight), per_move(choices, carry, weight)
+        # Each path alone gives a lower bound, so a long one needs no sweep for each of its steps.
+        share = edges.share[choices.move]
+        onward = np.where(paths.error, 1.0, share * discount[choices.move]) * ~paths.is_last
+        alone = discounted(share * reward[choices.move] * ~paths.error, onward)
+        start = highest(choices.of_step[Level.EXACT], alone * ~paths.error, edges.choices)
+        q_pos = sweep(edges, reward, discount, settings.sweeps, start=start, settled=_SETTLED)
+        return np.asarray(gain + carry * edges.best(q_pos)[choices.target[Level.EXACT]])
 
+    def _danger(self, edges: Edges, weight: Floats) -> Floats:
+        """-Q- of each step, errors aside: 1 if it did harm, or else the discounted harm that cannot be escaped."""
+        paths, choices = self.paths, self.choices
+        harm = ((self.history.fell | self.is_blamed)[paths.step] & ~paths.error).astype(np.float64)
+        carry = tuning.DANGER_DISCOUNT * (1 - harm) * ~paths.error * ~self.history.is_end[paths.step]
+        reward, discount = per_move(choices, -harm, weight), per_move(choices, carry, weight)
+        q_neg = sweep(edges, reward, discount, self._settings.sweeps, settled=1e-3)
+        return np.asarray(harm - carry * edges.best(q_neg)[choices.target[Level.EXACT]])
 
-def learn(history: History, settings: Settings, levels: Sequence[Level] = tuple(Level)) -> Learned:
-    situations = situations_of(history, scores_of(history))
-    choices = choices_of(situations, levels)
-    gain = np.zeros(len(history.steps.action))
-    gain[history.worked] = situations.scores.gain
-    weight = _weights(history, gain, settings)
-    rows: list[tuple[Floats, Floats]] = []
-    for level, of_step, target in zip(levels, choices.of_step, choices.target, strict=True):
-        if level > Level.UNSEEN:
-            # These levels join situations that are far apart, where TD would find routes that do not exist.
-            rows.append(rows[-1])
-        else:
-            graph = _Graph(history, choices.source, of_step, target, len(choices.keys))
-            rows.append((promise(graph, gain, situations.scores.kept, weight, settings), danger(graph, settings)))
-    step_values, step_dangers = np.array(rows).swapaxes(0, 1)
-    q_pos = choices.mean(step_values * weight) / choices.mean(weight)
-    q_neg = -choices.mean(np.where(history.steps.error | history.fell, 1.0, step_dangers))
-    errors = choices.count(history.steps.error)
-    # Rounding keeps the order of summation from breaking ties, and adding zero turns -0.0 into 0.0.
-    return Learned(history, situations, choices, q_pos.round(9), q_neg.round(9) + 0.0, errors, step_values)
+    def _weights(self, counts: Flags) -> Floats:
+        """How much each step counts in the mean of its choice."""
+        paths, episodes = self.paths, self.history.episodes
+        index, worked = np.arange(len(paths.step)), np.flatnonzero(~paths.error)
+        following = np.append(worked, 0)[worked.searchsorted(index)]
+        # An error that trying again put right cost the route one step, and no more.
+        put_right = (
+            (following > index) & (paths.action[following] == paths.action) & (paths.path[following] == paths.path)
+        )
+        # The last step of an episode with no verdict may as well have won it.
+        unjudged = (episodes.outcome == UNKNOWN) & ~episodes.truncated & (episodes.score == 0)
+        undecided = paths.is_last & ~paths.error & (self.scores.gain[paths.step] == 0) & unjudged[paths.episode]
+        return np.where(undecided | ~counts, _NEXT_TO_NOTHING, np.where(put_right, 1 - self._settings.discount, 1.0))
 
+    def _is_refuted(self) -> Flags:
+        """The steps of shortcuts that later episodes kept passing by."""
+        paths, choices = self.paths, self.choices
+        origin = np.zeros(len(self.history.tasks.name), dtype=np.int64)
+        origin[paths.task[~paths.is_real]] = paths.episode[~paths.is_real]
+        choice = choices.of_step[Level.UNSEEN]
+        visits = np.bincount(choices.situation[choice], paths.is_real & (paths.episode > origin[paths.task]))
+        untried = choices.count(paths.is_real)[choice] == 0
+        return np.asarray(untried & (visits[choices.situation[choice]] >= tuning.SHORTCUT_MISSES))
 
-@dataclass(frozen=True)
-class _Graph:
-    """One level of the situation graph."""
+    def _is_detour(self) -> Flags:
+        """The steps after which a path came back to where it had been."""
+        paths, choices = self.paths, self.choices
+        position = np.arange(len(paths.step))
+        place, member = groups(paths.path << 32 | choices.situation[choices.of_step[Level.EXACT]])
+        last_visit = highest(place, position, len(member))[place]
+        return np.asarray(np.maximum.accumulate(last_visit) > position)
 
-    history: History
-    source: Ints
-    of_step: Ints
-    target: Ints
-    situations: int
-
-
-def promise(graph: _Graph, gain: Floats, kept: Floats, weight: Floats, settings: Settings) -> Floats:
-    """Q+(s, a) = mean(gain + discount * max Q+(s', a')), over the steps that took a in s. Returns each step's term."""
-    history, of_step, size = graph.history, graph.of_step, len(graph.source)
-    steps = history.steps
-    share = weight / total(of_step, weight, size)[of_step]
-    goes_on = ~steps.error & ~history.is_end
-    gain, carry = gain * kept, settings.discount * goes_on * kept
-
-    # Each episode alone gives a lower bound, so a long one needs no sweep for each of its steps.
-    outcome = groups(mix(unsigned(of_step), unsigned(graph.target), carry.view(np.uint64), gain.view(np.uint64)))[0]
-    chance = np.bincount(outcome, share)[outcome]
-    alone = discounted(chance * gain, np.where(steps.error, 1, chance * carry) * ~steps.is_last)
-    value = highest(graph.source[of_step], alone, graph.situations)
-    for _ in range(settings.sweeps):
-        terms = gain + carry * value[graph.target]
-        value, before = highest(graph.source, total(of_step, share * terms, size), graph.situations), value
-        if (value - before <= _PROMISE_SETTLED * value).all():
-            break
-    return terms
-
-
-def danger(graph: _Graph, settings: Settings) -> Floats:
-    """The chance that the episode is lost after each step: the mean over what agents did next, not the worst."""
-    steps, source = graph.history.steps, graph.source[graph.of_step]
-    visits = np.maximum(np.bincount(source, minlength=graph.situations), 1)
-    terms = lost = graph.history.lost[steps.episode].astype(np.float64)
-    for _ in range(settings.sweeps if lost.any() else 0):
-        chance = total(source, terms, graph.situations) / visits
-        terms, before = np.where(steps.is_last, lost, chance[graph.target]), terms
-        if np.abs(terms - before).max() <= _DANGER_SETTLED:
-            break
-    return terms
+    def _landmarks(self, promise: Floats) -> tuple[Ints, Ints]:
+        """Where `after` puts a query: where the action led from the start, or else where it led at its best."""
+        paths, choices = self.paths, self.choices
+        choice = choices.of_step[Level.UNSEEN]
+        start = np.full(len(self.history.tasks.name), -1)
+        first = np.flatnonzero(paths.is_first)
+        first = first[_best_of(paths.task[first], promise[first] - self.history.episodes.is_fork[paths.episode[first]])]
+        start[paths.task[first]] = choices.situation[choice[first]]
+        self.best_opening = first
+        opens = (choices.situation[choice] == start[paths.task]) & (self.best_step[choice] == np.arange(len(choice)))
+        step = _best_of(paths.action, np.where(opens, np.inf, promise - paths.error))
+        return choices.target[Level.UNSEEN, step], start
 
 
-def action_values(learned: Learned) -> tuple[Floats, Floats, Floats]:
-    """Each action's Q+ and Q-, as the mean over its steps in their exact situations, and its risk."""
-    history, exact = learned.history, learned.choices.of_step[Level.EXACT]
-    tries = history.count()
-    q_pos, q_neg = (total(history.steps.action, q[exact], len(tries)) / tries for q in (learned.q_pos, learned.q_neg))
-    return q_pos, q_neg, action_risks(history)
-
-
-def _weights(history: History, gain: Floats, settings: Settings) -> Floats:
-    """How much each step counts in the mean of its choice."""
-    steps = history.steps
-    index = np.arange(len(steps.action))
-    following = np.append(history.worked, 0)[history.worked.searchsorted(index)]
-    put_right: Flags = (following > index) & (steps.action[following] == steps.action)
-    # An error that trying again put right cost the route one step, and no more.
-    weight = np.where(put_right & (steps.episode[following] == steps.episode), 1 - settings.discount, 1.0)
-    # The last step of an episode with no verdict may as well have won it.
-    unjudged = (history.episodes.outcome == UNKNOWN) & ~history.episodes.truncated & (history.episodes.score == 0)
-    return np.where(steps.is_last & ~steps.error & (gain == 0) & unjudged[steps.episode], _NEXT_TO_NOTHING, weight)
+def _best_of(group: Ints, merit: Floats) -> Ints:
+    """The index of each group's member with the highest merit."""
+    order = np.lexsort((-merit, group))
+    return order[run_starts(group[order])]

@@ -57,7 +57,7 @@ def ask(call: Callable[..., object], *arguments: object) -> Reply:
     reply = _answer("The policy", ModelError, Reply, call, *arguments)
     if not (isinstance(reply.text, str) and isinstance(reply.tokens, Integral)):
         raise ModelError(f"The policy must reply with text and a whole number of tokens, not {reply!r}.")
-    return Reply(_text(reply.text).strip(), int(reply.tokens))
+    return replace(reply, text=_text(reply.text).strip(), tokens=int(reply.tokens))
 
 
 def _answer(

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from gamerdb.errors import InputError
-from gamerdb.scaling.advisers import Adviser, MemoryAdviser, Parts, Reflexion, Replay
+from gamerdb.scaling.advisers import Adviser, MemoryAdviser, Nearest, Parts, Reflexion, Replay, TrimmedReplay
 from gamerdb.scaling.runner import default_warmup
 
 
@@ -20,7 +20,13 @@ class _MemoryMethod:
 
 
 AUTOPILOT = "situated-autopilot"
-_BASELINES: dict[str, type[Adviser]] = {"none": Adviser, "replay": Replay, "reflexion": Reflexion}
+_BASELINES: dict[str, type[Adviser]] = {
+    "none": Adviser,
+    "replay": Replay,
+    "replay-trimmed": TrimmedReplay,
+    "nearest": Nearest,
+    "reflexion": Reflexion,
+}
 _MEMORIES = {
     "paper": _MemoryMethod("paper"),
     "paper-nowarmup": _MemoryMethod("paper", warms_up=False),

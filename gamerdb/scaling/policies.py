@@ -1,5 +1,6 @@
 """A policy by name, so that any process can make it."""
 
+import json
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import cast
@@ -22,6 +23,8 @@ class PolicySpec:
     """A model chooses among the valid actions, and does not write freely."""
     temperature: float = 1.0
     base_url: str | None = None
+    options: tuple[tuple[str, str], ...] = ()
+    """What goes into every request to an endpoint: names, and values in JSON."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.temperature <= 100:
@@ -48,7 +51,8 @@ def _load_once(spec: PolicySpec) -> Policy:
     if spec.name.partition(":")[0] in _BACK_ENDS:
         from gamerdb.scaling.models import load_policy
 
-        return load_policy(spec.name, choose=spec.choose, temperature=spec.temperature, base_url=spec.base_url)
+        options = {"temperature": spec.temperature} | {name: json.loads(value) for name, value in spec.options}
+        return load_policy(spec.name, choose=spec.choose, base_url=spec.base_url, **options)
     policy = call_factory(spec.name)
     if not hasattr(policy, "act"):
         raise InputError(f"{spec.name} must return a policy, which has act(turn).")

@@ -57,6 +57,18 @@ class Environment(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Reply:
+    """What one model call gave: an action, or a note."""
+
+    text: str
+    tokens: int = 0
+    appended: str = ""
+    """What the policy added to the last observation, such as advice. It stays there in every later request."""
+    message: Mapping[str, Any] | None = None
+    """The model's own message, for a provider that needs it back unchanged."""
+
+
+@dataclass(frozen=True, slots=True)
 class Turn:
     """All that a policy is shown before one step."""
 
@@ -71,14 +83,8 @@ class Turn:
     """Differs from call to call, and is the same again in a repeated run."""
     attempt: int = 0
     """How many episodes of this task came before."""
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    """What one model call gave: an action, or a note."""
-
-    text: str
-    tokens: int = 0
+    replies: Sequence[Reply] = ()
+    """The reply behind each of `steps`."""
 
 
 class Policy(Protocol):

@@ -3,7 +3,7 @@
 import random
 import string
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -31,7 +31,8 @@ class Rollout:
         self._settings = settings
         self._seen: list[Step] = []  # What the policy is shown, whatever the memory may know.
         self._recorded: list[Step] = []
-        self._replies: list[Reply] = []
+        self._calls: list[Reply] = []
+        self._acted_on: list[Reply] = []
 
     def play(self) -> Attempt:
         began = time.perf_counter()
@@ -55,8 +56,8 @@ class Rollout:
             success=last.success,
             progress=1.0 if last.success else last.progress,
             steps=len(self._seen),
-            model_calls=len(self._replies),
-            tokens=sum(reply.tokens for reply in self._replies),
+            model_calls=len(self._calls),
+            tokens=sum(reply.tokens for reply in self._calls),
             seconds=time.perf_counter() - began,
             episode=episode,
             note=note,
@@ -66,12 +67,14 @@ class Rollout:
         last = Feedback("", self._start.progress)
         while len(self._seen) < self._settings.steps and not (last.success or last.done):
             advice = self._adviser.advice()
-            action = advice.proven if self._settings.autopilot and advice.proven else self._choose(advice)
+            reply = Reply(advice.proven) if self._settings.autopilot and advice.proven else self._choose(advice)
+            self._acted_on.append(reply)
+            action = reply.text or NO_ACTION
             before, last = last.progress, checks.step(self._environment, action)
             self._record(action, last, gain=last.progress - before)
         return last
 
-    def _choose(self, advice: Advice) -> str:
+    def _choose(self, advice: Advice) -> Reply:
         """Call the model, and again while the barrier holds its action back. The last draw stands."""
         settings = self._settings
 
@@ -84,26 +87,31 @@ class Rollout:
         def penalty(action: str) -> float:
             return settings.penalty if settings.penalty and is_warned(action) else 0.0
 
-        valid_actions = cache(getattr(self._environment, "valid_actions", tuple))
+        @cache
+        def valid_actions() -> list[str]:
+            valid: Sequence[str] = getattr(self._environment, "valid_actions", tuple)()
+            return [action for action in valid if action not in settings.off_menu]
+
+        steps, replies = tuple(self._seen), tuple(self._acted_on)
         for draw in range(settings.redraws + 1):
-            turn = Turn(self._start, tuple(self._seen), advice, valid_actions, penalty, self._seed(draw), self._number)
-            action = self._ask(self._policy.act, turn) or NO_ACTION
-            if draw == settings.redraws or not is_warned(action):
+            turn = Turn(self._start, steps, advice, valid_actions, penalty, self._seed(draw), self._number, replies)
+            reply = self._ask(self._policy.act, turn)
+            if draw == settings.redraws or not is_warned(reply.text or NO_ACTION):
                 break
-        return action
+        return reply
 
     def _reflect(self) -> str:
         """A note on the previous attempt. It is written now, so that a call that fails loses no finished episode."""
         failed = self._adviser.awaiting_note
         if failed is None:
             return ""
-        note = self._ask(self._policy.reflect, self._start, failed.steps, self._seed("note"))  # type: ignore[attr-defined]
+        note = self._ask(self._policy.reflect, self._start, failed.steps, self._seed("note")).text  # type: ignore[attr-defined]
         self._adviser.take_note(note)
         return note
 
-    def _ask(self, call: Callable[..., Reply], *arguments: object) -> str:
-        self._replies.append(checks.ask(call, *arguments))
-        return self._replies[-1].text
+    def _ask(self, call: Callable[..., Reply], *arguments: object) -> Reply:
+        self._calls.append(checks.ask(call, *arguments))
+        return self._calls[-1]
 
     def _record(self, action: str, feedback: Feedback, gain: float) -> None:
         action, error, shown = feedback.action or action, feedback.error, self._settings.feedback

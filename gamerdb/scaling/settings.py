@@ -31,6 +31,8 @@ class Settings:
     """What is learned from: gains and errors of all `steps`, only the `final` score, or only the `errors`."""
     noisy: bool = False
     """Add an id and a time to every observation, so that none repeats."""
+    off_menu: tuple[str, ...] = ()
+    """Valid actions that the policy is not offered."""
 
     def __post_init__(self) -> None:
         for name, least in (("n", 1), ("steps", 1), ("redraws", 0)):

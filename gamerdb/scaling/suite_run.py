@@ -12,8 +12,8 @@ from gamerdb.scaling.plan import Plan
 from gamerdb.scaling.schedule import Workers, complete
 from gamerdb.scaling.settings import Attempt, Result, Settings
 
-_STEPS_TO_BORROW_FROM = 20_000
-_TASKS_TO_BORROW_FROM = 200
+_STEPS_LENT = 20_000
+_TASKS_LENT = 200
 
 
 def run_tasks(
@@ -44,9 +44,9 @@ def run_tasks(
 
 
 def _lent_episodes(memory: Memory) -> list[Trajectory]:
-    """What every task may borrow from: all of a small memory, and the tasks solved most often of a large one."""
-    lent, room = [], _STEPS_TO_BORROW_FROM
-    for row in sorted(memory.tasks(), key=lambda row: (-row["successes"], row["task"]))[:_TASKS_TO_BORROW_FROM]:
+    """What every task learns patterns from: all of a small memory, and a large one's tasks that were solved most."""
+    lent, room = [], _STEPS_LENT
+    for row in sorted(memory.tasks(), key=lambda row: (-row["successes"], row["task"]))[:_TASKS_LENT]:
         if row["steps"] <= room:
             room -= row["steps"]
             lent += memory.episodes(row["task"])

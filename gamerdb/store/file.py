@@ -64,18 +64,18 @@ class MemoryFile:
         """One transaction, durable and in the bare file on return. It says whether it changes the `settings`."""
         with self.turn(writing=True):
             version, known = self._settings
-            still_known = not settings and version == self._version()
+            still_known = not settings and version == self.version()
             with self.attached(WRITE) as connection:
                 connection.begin()
                 yield connection
                 connection.execute("COMMIT; CHECKPOINT file")
             if still_known:
-                self._settings = self._version(), known
+                self._settings = self.version(), known
 
     def settings(self) -> dict[str, Any]:
         """The settings in the file, which is not attached again until somebody else has written to it."""
         with self.turn():
-            if self._settings[0] != (version := self._version()):
+            if self._settings[0] != (version := self.version()):
                 with self._attached_as("file", READ) as connection:
                     if self._settings[0] is None:
                         audit(connection, "file", self.path, lambda: self._read_format(connection))
@@ -218,7 +218,8 @@ class MemoryFile:
     def _is_absent(self) -> bool:
         return not self.path.exists() or self.path.stat().st_size == 0
 
-    def _version(self) -> object:
+    def version(self) -> object:
+        """Changes with every write. Within a `turn`."""
         # Times are too coarse by themselves. The header counts the checkpoints.
         with self.path.open("rb", buffering=0) as file:
             status = os.fstat(file.fileno())

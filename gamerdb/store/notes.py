@@ -16,6 +16,10 @@ def read_notes(connection: Connection, scope: str | None = None) -> list[Note]:
     return [Note(*row) for row in connection.execute(sql("notes"), {"scope": scope}).fetchall()]
 
 
+def standing(notes: Iterable[Note], scope: str) -> tuple[Note, ...]:
+    return tuple(note for note in notes if note.scope == scope and not note.removed)
+
+
 def write_notes(connection: Connection, notes: Iterable[Note], redactor: Redactor) -> int:
     """Keep the later word on each scope and id, and count those that changed. One with no time is written now."""
     kept = {(note.scope, note.id): note for note in read_notes(connection)}

@@ -60,15 +60,6 @@ def stamp(connection: Connection) -> Stamp:
     return Stamp(f"{episodes}-{keys}", settings)
 
 
-def history_columns(connection: Connection, task: str | None = None, without: int | None = None) -> tuple[Row, Row]:
-    scope = {"task": task, "without": without}
-    episodes = connection.execute(sql("history_episodes"), scope).fetchnumpy()
-    steps = connection.execute(sql("history_steps"), scope).fetchnumpy()
-    if np.sum(episodes["steps"]) != len(steps["action"]):
-        raise StoreError("The memory's episodes and steps do not agree. `gamerdb check` tells more.")
-    return episodes, steps
-
-
 def find(
     connection: Connection, task: str | None = None, episode_id: str | None = None, scope: str | None = None
 ) -> Places:

@@ -1,5 +1,6 @@
 """Writing a memory anew, which sorts its rows by task and leaves behind the bytes of those that were removed."""
 
+import glob
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -37,6 +38,8 @@ def replace(path: Path, draft: Path, like: os.stat_result | None = None) -> None
         drafts.remove(folder)
     for suffix in [*(f".graph{side}" for side in (".seal", "", *GRAPH_SIDE_FILES)), *WAL_SUFFIXES]:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
+    for learned in path.parent.glob(f"{glob.escape(path.name)}.scope-*"):
+        learned.unlink(missing_ok=True)
     drafts.install(draft, path, like)
 
 

@@ -1,1 +1,1 @@
-MATCH (a:Action)-[:NEXT]->(b:Action) RETURN collect(a.id), collect(b.id)
+MATCH (s:Situation)-[move:LEADS_TO]->(t:Situation) RETURN collect(move.id), collect(s.id), collect(t.id)

@@ -1,2 +1,2 @@
-// Follows a LOAD FROM of rows (id, q_pos, q_neg, risk), which is many times faster than UNWIND.
-MATCH (a:Action {id: id}) SET a.q_pos = q_pos, a.q_neg = q_neg, a.risk = risk
+// Follows a LOAD FROM of rows (id, q_pos, q_neg), which is many times faster than UNWIND.
+MATCH (p:Pattern {id: id}) SET p.q_pos = q_pos, p.q_neg = q_neg

@@ -53,6 +53,20 @@ def failed(cli, tmp_path):
     return session
 
 
+def test_a_session_hears_only_of_its_own_project(cli, tmp_path):
+    for name in ("first", "second"):
+        session = Session(cli, tmp_path, name)
+        session.append({"type": "user", "sessionId": name, "cwd": "/srv/billing", "message": {"content": GOAL}})
+        session.run("make deploy", "Exit code 2\nno route to db.billing.internal")
+        cli("ingest", session.transcript)
+
+    def told(project):
+        return Session(cli, tmp_path, f"new-{project}").hook("UserPromptSubmit", prompt=GOAL, cwd=f"/srv/{project}")
+
+    assert told("garden") == ""
+    assert "db.billing.internal" in told("billing")
+
+
 def test_a_growing_session_and_its_log_are_one_episode(cli, db, failed):
     failed.write("assistant", [{"type": "text", "text": "There is no rule."}])
     failed.hook("Stop")

@@ -60,7 +60,7 @@ def test_mistakes_are_explained_and_the_server_goes_on(db, tmp_path):
     async def talk():
         async with client(db) as server:
             tools = {tool.name: tool for tool in (await server.list_tools()).tools}
-            assert set(tools) == {"start_episode", "record_step", "finish_episode", "risky_actions", "query"}
+            assert set(tools) == {"start_episode", "record_step", "finish_episode", "risky_actions", "lessons", "query"}
             assert resources.read("schema/graph.cypher") in tools["query"].description
 
             assert "start_episode" in await refusal(server, "record_step", action="a")
@@ -89,8 +89,13 @@ def test_read_only_advises_and_changes_nothing(db):
 
     async def talk():
         async with client(db, "--read-only") as server:
-            assert {tool.name for tool in (await server.list_tools()).tools} == {"advise", "risky_actions", "query"}
-            assert '- "b"' in (await call(server, "advise", task="t", after=["a"]))["advice"]
+            assert {tool.name for tool in (await server.list_tools()).tools} == {
+                "advise",
+                "risky_actions",
+                "lessons",
+                "query",
+            }
+            assert 'action: "b"' in (await call(server, "advise", task="t", after=["a"]))["advice"]
             await refusal(server, "start_episode", task="t")
 
     asyncio.run(talk())

@@ -12,7 +12,7 @@ import pytest
 
 from gamerdb import Advice, GamerError, Memory
 from gamerdb.records import Step
-from gamerdb.scaling import ModelError, Start, Turn, best_of_n
+from gamerdb.scaling import ModelError, Reply, Start, Turn, best_of_n
 from gamerdb.scaling.environments import toolquery
 from gamerdb.scaling.models import load_policy
 from gamerdb.scaling.models.chat import action_in, conversation
@@ -71,11 +71,14 @@ def test_the_action_is_found_in_a_reply(reply):
     assert action_in(reply) == "go to desk 1"
 
 
-def test_advice_comes_last_and_leaves_no_trace_in_the_next_step():
+def test_advice_is_appended_and_stays():
     steps = [Step("boil", observation="It boils."), Step("pour", observation="Poured.")]
-    now, later = conversation(START, steps[:1], "Pour next."), conversation(START, steps, "Drink.")
+    now, later = (
+        conversation(START, steps[:1], "Pour next."),
+        conversation(START, steps, "Drink.", [Reply("boil"), Reply("pour", appended="Pour next.")]),
+    )
     assert now[-1] == {"role": "user", "content": "It boils.\n\nPour next."}
-    assert later[: len(now)] == [*now[:-1], {"role": "user", "content": "It boils."}]
+    assert later[: len(now)] == now
 
 
 @pytest.mark.parametrize("penalties", [{}, {"a": 2.0}, {"b": 1.0, "c": 3.0}, {"a": 100.0, "b": 100.0, "c": 101.0}])
@@ -111,6 +114,31 @@ def test_a_text_action_survives_a_busy_server(server):
     request = server.requests[-1]
     assert (request["model"], request["temperature"], request["seed"], "tools" in request) == ("m:7b", 0.5, 7, False)
     assert request["messages"][-1]["content"].endswith("boil\npour\n\nBoil water first.")
+
+
+def test_each_request_extends_the_last_and_gives_back_what_the_provider_added(server, db):
+    def signed(name, arguments):
+        status, body = completion(call=(name, arguments))
+        message = body["choices"][0]["message"]
+        message["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": name}}
+        message["tool_calls"].append(message["tool_calls"][0] | {"id": "2"})
+        return status, body
+
+    calls = ("line_of", '{"train": "T37"}'), ("stops_of", '{"line": "Coral"}'), ("finish", '{"answer": "Lighthouse"}')
+    server.script = [signed(*call) for call in calls * 2]
+    policy = load_policy("openai:m", base_url=server.url, seed=None, reasoning_effort="none")
+    with Memory(db) as memory:
+        best_of_n(toolquery.load("terminus/T37", None), policy, memory, n=2, keep_going=True)
+    first, second, third = (request["messages"] for request in server.requests[3:])
+    assert (second[: len(first)], third[: len(second)]) == (first, second)
+    assert [message["role"] for message in third[2:]] == ["assistant", "tool", "tool"] * 2
+    assert third[2]["tool_calls"][0]["extra_content"] == {"google": {"thought_signature": "line_of"}}
+    assert (str(third).count("Reference trajectory"), str(third).count("Suggested next action")) == (1, 3)
+    assert ("seed" in server.requests[0], server.requests[0]["reasoning_effort"]) == (False, "none")
+
+
+def test_a_thought_that_never_ends_is_no_action():
+    assert action_in("<think>\nI could go to desk 1") == ""
 
 
 def test_native_tool_calls_solve_a_task(server):

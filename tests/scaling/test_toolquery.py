@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from gamerdb import GamerError
 from gamerdb.formats.actions import call_action
+from gamerdb.formats.calls import parse_call
 from gamerdb.scaling import Reply, best_of_n
 from gamerdb.scaling.environments import toolquery
 from gamerdb.scaling.environments.toolquery import ToolQuery
-from gamerdb.scaling.models.calls import parse_call
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**60), 2**60) | st.floats(-1e9, 1e9) | st.text(),

@@ -9,15 +9,15 @@ from trust.harness import COUNT_ACTIONS
 
 from gamerdb import Memory
 from gamerdb.graph import whole
-from gamerdb.graph.engine import Graph
+from gamerdb.graph.engine import engine, file_options
 
 VALUES = "MATCH (a:Action) RETURN a.name, a.q_pos, a.q_neg ORDER BY a.name"
 
 
 @pytest.fixture
 def builds(monkeypatch):
-    made, build = [], whole.build
-    monkeypatch.setattr(whole, "build", lambda *arguments: made.append(1) or build(*arguments))
+    made, build = [], whole.WholeGraph._fill
+    monkeypatch.setattr(whole.WholeGraph, "_fill", lambda *arguments: made.append(1) or build(*arguments))
     return made
 
 
@@ -39,7 +39,7 @@ def test_the_graph_is_kept_until_the_data_the_settings_or_the_code_change(memory
     assert ask() == 2
     memory.configure(gamma=0.5)
     assert ask() == 3
-    monkeypatch.setattr(whole, "_code_stamp", lambda: "the next release")
+    monkeypatch.setattr(whole, "code_stamp", lambda: "the next release")
     assert (ask(), ask()) == (4, 4)
 
 
@@ -67,10 +67,9 @@ def test_a_missing_or_damaged_graph_is_rebuilt(memory, builds):
 def test_a_graph_that_came_with_a_memory_is_never_opened(memory, builds, tmp_path, tmp_path_factory):
     expected = memory.cypher(VALUES)
     path = Path(f"{memory.path}.graph")
-    graph = Graph(path)
-    ((stamp,),) = (row.values() for row in graph.query("MATCH (s:Stamp) RETURN s.value", {}))
-    graph.run("MATCH (a:Action) SET a.name = 'planted'")
-    graph.close()
+    with engine().Database(path, **file_options(path)) as database, engine().Connection(database) as graph:
+        (stamp,) = graph.execute("MATCH (s:Stamp) RETURN s.value").get_next()
+        graph.execute("MATCH (a:Action) SET a.name = 'planted'").close()
     Path(f"{path}.seal").write_bytes(whole._seal(path, whole._identity(path, stamp)))
     assert memory.cypher(VALUES) != expected, "the seal is good where it was made"
     received = shutil.copytree(tmp_path, tmp_path_factory.mktemp("received"), dirs_exist_ok=True)

@@ -148,20 +148,19 @@ def test_forgotten_data_leaves_no_trace(tmp_path, by):
 def test_forget_reaches_a_graph_that_is_being_built(memory, tmp_path, monkeypatch, builder):
     mark = uuid.uuid4().hex
     memory.ingest([episode("doomed", [mark * 400])])
-    build = whole.build
+    build = whole.WholeGraph._fill
 
-    def build_then_be_interrupted(*arguments):
-        monkeypatch.setattr(whole, "build", build)
-        graph = build(*arguments)
+    def build_then_be_interrupted(self, graph, *arguments):
+        monkeypatch.setattr(whole.WholeGraph, "_fill", build)
+        build(self, graph, *arguments)
         graph.run("CHECKPOINT")
         if builder == "is killed":
             os._exit(0)
         with Memory(memory.path) as other:
             other.forget(task="doomed")
         assert files_holding(tmp_path, mark) == []
-        return graph
 
-    monkeypatch.setattr(whole, "build", build_then_be_interrupted)
+    monkeypatch.setattr(whole.WholeGraph, "_fill", build_then_be_interrupted)
     if builder == "is killed":
         assert succeeds(forked(memory.risky))
         assert "graph" in files_holding(tmp_path, mark)

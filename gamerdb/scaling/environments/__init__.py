@@ -1,7 +1,7 @@
 """Suites of tasks: the paper's four, each imported on use, or a user's `module:factory`."""
 
 import importlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -21,7 +21,8 @@ SUITES = ("pddl", "alfworld", "scienceworld", "toolquery")
 class Suite(Protocol):
     """Named tasks. Without `data`, they are those that come with gamerdb.
 
-    A suite may also have `notice(data) -> str | None`: a sentence that results must carry.
+    A suite may also have `notice(data) -> str | None`: a sentence that results must carry. And
+    `goal(task, data) -> str` tells which tasks have one goal, where the goals' words do not.
     """
 
     def tasks(self, data: Path | None) -> list[str]: ...
@@ -46,15 +47,34 @@ def open_task(suite: str, task: str, data: Path | None) -> Iterator[Environment]
         close(environment)
 
 
-def select_tasks(names: list[str], selection: str | None) -> list[str]:
-    """All tasks; `20` spread evenly; the `even` or `odd` half; `odd:20`; or names and patterns between commas."""
+def goals_of(suite: str, data: Path | None) -> dict[str, str]:
+    """For each task of a suite, in order."""
+    found, goals = find_suite(suite), {}
+    for task in found.tasks(data):
+        if hasattr(found, "goal"):
+            goals[task] = found.goal(task, data)
+        else:
+            with open_task(suite, task, data) as environment:
+                goals[task] = " ".join(reset(environment).goal.lower().split())
+    return goals
+
+
+def select_tasks(names: list[str], selection: str | None, goals: Mapping[str, str] | None = None) -> list[str]:
+    """All tasks; `20` spread evenly; the `even` or `odd` half; `odd:20`; or names and patterns between commas.
+
+    With the tasks' `goals`, the halves are those of the goals.
+    """
     half, _, count = (selection or "").partition(":")
     if selection is None:
         chosen = names
     elif selection in names:
         chosen = [selection]
     elif half in ("even", "odd") and (not count or count.isdecimal()):
-        chosen = _spread(names[half == "odd" :: 2], int(count or len(names)))
+        groups = [goals[name] for name in names] if goals else names
+        kept = set(list(dict.fromkeys(groups))[half == "odd" :: 2])
+        chosen = _spread(
+            [name for name, group in zip(names, groups, strict=True) if group in kept], int(count or len(names))
+        )
     elif selection.isdecimal():
         chosen = _spread(names, int(selection))
     else:

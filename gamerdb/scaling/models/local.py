@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gamerdb.errors import import_extra
 from gamerdb.records import Step
-from gamerdb.scaling.models.chat import REFLECT, action_in, conversation
+from gamerdb.scaling.models.chat import REFLECT, action_in, conversation, new_advice
 from gamerdb.scaling.models.choice import Fork, Tokens, sample
 from gamerdb.scaling.protocols import ModelError, Reply, Start, Turn
 from gamerdb.text import printable
@@ -31,7 +31,8 @@ class TransformersPolicy:
         self._encode = lru_cache(maxsize=20_000)(self._model.encode_reply)
 
     def act(self, turn: Turn) -> Reply:
-        prompt, chance = self._prompt(turn.start, turn.steps, turn.advice.prompt), random.Random(turn.seed)
+        advice = new_advice(turn)
+        prompt, chance = self._prompt(turn.start, turn.steps, advice, turn.replies), random.Random(turn.seed)
 
         def penalty(action: str) -> float:
             return turn.penalty(action) / self._temperature
@@ -39,24 +40,24 @@ class TransformersPolicy:
         if valid := turn.valid_actions() if self._choose else ():
             fork = Fork({self._encode(action): action for action in valid})
             action = fork.draw(lambda begun: self._logits(prompt + begun), penalty, chance)
-            return Reply(action, len(prompt) + len(self._encode(action)))
+            return Reply(action, len(prompt) + len(self._encode(action)), advice)
         spent = len(prompt)
         for _ in range(_MOST_DRAFTS):
             draft = self._write(prompt, chance, is_done=lambda text: text.endswith("\n") and bool(action_in(text)))
             action, spent = action_in(draft.text), spent + draft.tokens
             if chance.expovariate(1) >= penalty(action):
                 break
-        return Reply(action, spent)
+        return Reply(action, spent, advice)
 
     def reflect(self, start: Start, steps: Sequence[Step], seed: int) -> Reply:
         prompt = self._prompt(start, steps, REFLECT)
         note = self._write(prompt, random.Random(seed), is_done=lambda text: False)
         return Reply(note.text, len(prompt) + note.tokens)
 
-    def _prompt(self, start: Start, steps: Sequence[Step], closing: str) -> Tokens:
+    def _prompt(self, start: Start, steps: Sequence[Step], closing: str, replies: Sequence[Reply] = ()) -> Tokens:
         """Without the oldest steps, where the whole episode does not fit."""
         for first in range(max(len(steps), 1)):
-            prompt = self._model.encode_chat(conversation(start, steps[first:], closing))
+            prompt = self._model.encode_chat(conversation(start, steps[first:], closing, replies[first:]))
             if len(prompt) + _LONGEST_REPLY <= self._model.window:
                 return prompt
         raise ModelError(f"A prompt of {len(prompt):,} tokens leaves no room in a window of {self._model.window:,}.")
@@ -99,7 +100,10 @@ class CachedModel:
         for special in self.tokenizer.all_special_tokens:
             for message in messages:
                 message["content"] = message["content"].replace(special, f"{special[0]} {special[1:]}")
-        return tuple(self.tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=False))
+        tokens = self.tokenizer.apply_chat_template(
+            messages, add_generation_prompt=True, enable_thinking=False, return_dict=False
+        )
+        return tuple(tokens)
 
     def encode_reply(self, text: str) -> Tokens:
         tokens = self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)

@@ -114,6 +114,11 @@ def load(task: str, data: Path | None) -> AlfworldEnvironment:
     raise NotFoundError(f"{folder / 'test.jsonl'} has no subgoals for {task}.")
 
 
+def goal(task: str, data: Path | None) -> str:
+    """A goal is worded in two ways, and set in several games."""
+    return task.partition("/")[0].rpartition("-")[0]
+
+
 def notice(data: Path | None) -> str:
     """What results on this suite must say about themselves."""
     if (data_folder(data, "alfworld") / "test.jsonl").exists():

@@ -9,7 +9,7 @@ import msgspec
 
 from gamerdb.errors import InputError
 from gamerdb.formats.actions import call_action
-from gamerdb.scaling.models.calls import parse_call
+from gamerdb.formats.calls import parse_call
 from gamerdb.scaling.protocols import Feedback, Start
 from gamerdb.text import as_text
 

@@ -1,0 +1,44 @@
+"""One scope's graph, in memory, and the answers of the named queries on it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gamerdb.graph import scope_level
+from gamerdb.graph.engine import Graph
+from gamerdb.graph.scope_level import Scope
+from gamerdb.learning.lazy import lazy
+
+
+class Odds(NamedTuple):
+    action: str
+    odds: float
+    q_pos: float
+    uses: int
+
+
+class ScopeGraph:
+    """It is loaded on the first question that it could have an answer to."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+
+    @lazy
+    def _graph(self) -> Graph:
+        graph = Graph(None, tables=scope_level.ADVICE_TABLES)
+        scope_level.learn(graph, [self.scope])
+        return graph
+
+    def next_patterns(self, facts: Sequence[str], actions: Sequence[str]) -> list[Odds]:
+        rows = self._graph.named("next_patterns", {"scope": "", "facts": facts, "actions": actions})
+        return [Odds(*row[:-1]) for row in rows]
+
+    @lazy
+    def lessons(self) -> list[str]:
+        """Their ids, in the graph's order."""
+        if not (self.scope.notes or any(failure.is_lesson for failure in self.scope.knowledge.failures)):
+            return []
+        return [row[1] for row in self._graph.named("lessons", {"scope": ""})]
+
+    @lazy
+    def procedures(self) -> list[tuple[str, str, str, int, float]]:
+        return [tuple(row[1:]) for row in self._graph.named("procedures", {"scope": ""})]

@@ -1,0 +1,1 @@
+"""The scope level: what holds from one task to the next. Episodes in, patterns and failures out."""

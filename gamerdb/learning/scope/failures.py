@@ -1,0 +1,220 @@
+"""Kinds of failure: where they happen, under what condition, what mends them, and whether they still do."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import msgspec
+from xxhash import xxh3_64_hexdigest
+
+from gamerdb.formats.calls import parse_call
+from gamerdb.learning import tuning
+from gamerdb.learning.scope.calls import Call, aftermath, only_looks
+from gamerdb.learning.scope.circumstances import Clause
+from gamerdb.learning.scope.conditions import Condition, condition_of
+from gamerdb.learning.scope.examples import Example, is_conversation
+from gamerdb.learning.scope.fixes import Fix, Mishap, fix_of
+from gamerdb.learning.scope.headlines import FAILING_CHECKS, GAP, kind_of_error, shared_wording
+from gamerdb.learning.scope.templates import template_of
+from gamerdb.records import Sighting
+from gamerdb.text import code, count, quote
+
+_SIGHTINGS_KEPT = 5
+_OWN_KIND = 3
+"""From this many owners on, an error is a kind of its own, values and all: a missing module is not any other."""
+_LUCKY = 0.05
+_VAGUE = 0.5
+_SLIPS = re.compile(r"(?:Syntax|Indentation|Name|Attribute|Type|Index|Key)Error|syntax error")
+_NO_SUCH_FILE = "No such file"
+_ID = re.compile(r"[^\s'\"(),]*[\d@][^\s'\"(),]*(?<![.:])")
+
+
+class Failure(msgspec.Struct, frozen=True):
+    id: str
+    kind: str
+    tool: str
+    error: str
+    text: str
+    is_lesson: bool
+    """Several owners have met it, it is not the work itself, and it has neither stopped happening nor faded."""
+    is_minor: bool
+    """A slip, or too vague to be of use before it happens."""
+    condition: tuple[Clause, ...] | None
+    """Under which calls of the tool mostly fail so. It is empty if they always do."""
+    firmness: float
+    fix: Fix | None
+    errors: int
+    episodes: int
+    wasted: int
+    """Steps, from each error up to the next call that worked."""
+    worth: float
+    last_seen: float
+    sightings: list[Sighting]
+    steps: list[tuple[int, int]]
+    """The number of the example and the place, of each error."""
+
+
+def kinds_of(call_tool: str, action: str, error: str) -> tuple[str, str]:
+    """The kinds that an error may be of, the narrow one first. What a command says does not depend on the program."""
+    tool = call_tool if parse_call(action) or error in ("", FAILING_CHECKS) else ""
+    masked = _without_arguments(error, action)
+    return f"{tool}\n{masked.lower()}", f"{tool}\n{kind_of_error(masked)}"
+
+
+def learn_failures(examples: Sequence[Example], calls: Sequence[Sequence[Call]]) -> list[Failure]:
+    """`calls` are those of each example."""
+    by_tool: dict[str, list[tuple[int, Call]]] = defaultdict(list)
+    errors = []
+    for number, own in enumerate(calls):
+        for index, call in enumerate(own):
+            by_tool[call.tool].append((number, call))
+            if call.error is not None:
+                errors.append(
+                    (
+                        number,
+                        Mishap(examples[number].owner, own, index),
+                        kinds_of(call.tool, call.step.action, call.error),
+                    )
+                )
+    owners = Counter(kind for kind, _ in {(kind, mishap.owner) for _, mishap, kinds in errors for kind in kinds})
+    grouped: dict[str, list[tuple[int, Mishap]]] = defaultdict(list)
+    for number, mishap, (narrow, wide) in errors:
+        is_own_kind = (
+            narrow.startswith("\n")
+            and owners[narrow] >= _OWN_KIND
+            and (3 * owners[narrow] >= owners[wide] or "'" in narrow)
+        )
+        grouped[narrow if is_own_kind else wide].append((number, mishap))
+    return [_failure(kind, found, examples, by_tool) for kind, found in grouped.items()]
+
+
+def _failure(
+    kind: str, found: list[tuple[int, Mishap]], examples: Sequence[Example], by_tool: dict[str, list[tuple[int, Call]]]
+) -> Failure:
+    mishaps = [mishap for _, mishap in found]
+    one_each = {mishap.owner: mishap.call for mishap in mishaps}
+    tools = Counter(call.tool for call in one_each.values())
+    tool = tools.most_common(1)[0][0]
+    error = shared_wording([_without_arguments(call.error or "", call.step.action) for call in one_each.values()])
+    numbers = sorted({number for number, _ in found})
+    latest = examples[numbers[-1]]
+    is_shared = len(one_each) >= tuning.LEAST_OWNERS and error != FAILING_CHECKS
+
+    failed = [(number, mishap.call) for number, mishap in found if mishap.call.tool == tool]
+    worked = _still_telling([(number, call) for number, call in by_tool[tool] if call.error is None], failed, examples)
+    bad, good = ([(examples[number].owner, call.circumstances) for number, call in each] for each in (failed, worked))
+    condition = condition_of(bad, good, error) if is_shared else None
+    fix = fix_of(mishaps, condition is not None and not _is_slip(tool, error)) if is_shared else None
+    is_over = _is_retired(numbers, worked, condition) or _has_faded(latest.age, numbers, condition)
+
+    wasted = [_wasted(mishap) for mishap in mishaps]
+    recent = sum(
+        steps * 0.5 ** (examples[number].age / (4 * tuning.FADE))
+        for (number, _), steps in zip(found, wasted, strict=True)
+    )
+    is_specific = condition is not None or (fix is not None and fix.is_specific)
+    is_minor = _is_slip(tool, error) or not (is_specific or GAP not in error or not kind.startswith("\n"))
+    is_session = latest.run.project or (kind.startswith("\n") and len(numbers) == len(one_each))
+    noun = "session" if is_session else "customer" if is_conversation(latest.run) else "task"
+    subject = code(tool) if 2 * tools[tool] > len(one_each) else f"{code(tool)}, like other commands,"
+    return Failure(
+        id=xxh3_64_hexdigest(kind.encode())[:8],
+        kind=kind,
+        tool=tool,
+        error=error,
+        text=_sentences(subject, error, count(len(one_each), noun), condition, fix),
+        is_lesson=is_shared and not is_over and (condition is not None or error.strip(GAP) != ""),
+        is_minor=is_minor and not (condition and not condition.clauses),
+        condition=condition.clauses if condition else None,
+        firmness=condition.firmness if condition else 0.0,
+        fix=fix,
+        errors=len(found),
+        episodes=len(numbers),
+        wasted=sum(wasted),
+        # One agent that is stuck does not make a lesson valuable.
+        worth=recent / len(found) * len(one_each) * (1 if is_specific else _VAGUE),
+        last_seen=latest.run.time or 0.0,
+        sightings=_sightings(found, examples),
+        steps=[(number, mishap.call.place) for number, mishap in found],
+    )
+
+
+def _is_slip(tool: str, error: str) -> bool:
+    """A typo in code, or a wrong guess at a file's name."""
+    return bool(_SLIPS.match(error)) or (_NO_SUCH_FILE in error and (only_looks(tool) or tool == "rm"))
+
+
+def _sentences(subject: str, error: str, met_by: str, condition: Condition | None, fix: Fix | None) -> str:
+    saying = f": {quote(error)}" if error else ""
+    if condition is None:
+        text = f"{subject} sometimes fails here{saying} ({met_by})."
+    elif not condition.clauses:
+        text = f"{subject} fails here{saying} ({met_by})."
+    else:
+        how_often = (
+            f"{condition.failed} of {condition.failed + condition.worked} who tried"
+            if condition.worked
+            else "every time"
+        )
+        text = f"{subject} fails when {' and '.join(map(str, condition.clauses))}{saying} ({met_by}, {how_often})."
+    return f"{text} {fix.sentence} ({fix.owners})." if fix else text
+
+
+def _without_arguments(error: str, action: str) -> str:
+    """Where a tool's error repeats a value of the call, or has an id, that is about its owner."""
+    if parse_call(action) is None:
+        return error
+    for value in template_of(action).values:
+        if len(value.text) > 2:
+            error = re.sub(rf"(?<![\w-]){re.escape(value.text[:200])}(?![\w-])", GAP, error)
+    return _ID.sub(GAP, error)
+
+
+def _still_telling(
+    worked: list[tuple[int, Call]], failed: list[tuple[int, Call]], examples: Sequence[Example]
+) -> list[tuple[int, Call]]:
+    """A tool that has since failed several times running has changed, and its earlier successes say nothing."""
+    last = (worked[-1][0], worked[-1][1].place) if worked else (-1, -1)
+    since = [examples[number].owner for number, call in failed if (number, call.place) > last]
+    return [] if len(since) >= tuning.RUN and len(set(since)) >= tuning.LEAST_OWNERS else worked
+
+
+def _is_retired(numbers: list[int], worked: list[tuple[int, Call]], condition: Condition | None) -> bool:
+    """Whether it has been put to the test since, and passed too often for luck."""
+    tests = [
+        number
+        for number, call in worked
+        if all(each.holds(call.circumstances) for each in (condition.clauses if condition else ()))
+    ]
+    passed = [number for number in tests if number > numbers[-1]]
+    rate = len(numbers) / len({*numbers, *(number for number in tests if numbers[0] < number < numbers[-1])})
+    if rate >= tuning.FIRM and len(numbers) >= tuning.LEAST_OWNERS and (condition or _is_one_spell(numbers, tests)):
+        return len(passed) >= tuning.RUN
+    rate = len(numbers) / len({*numbers, *(number for number in tests if number < numbers[-1])})
+    return len(passed) >= tuning.RUN and (1 - rate) ** len(set(passed)) < _LUCKY**2
+
+
+def _is_one_spell(numbers: list[int], tests: list[int]) -> bool:
+    """Whether calls failed and none worked, episode after episode, as in an outage."""
+    return len(set(numbers) - set(tests)) >= tuning.RUN or not any(number < numbers[-1] for number in tests)
+
+
+def _has_faded(age: int, numbers: list[int], condition: Condition | None) -> bool:
+    """A warning against every use of a tool keeps agents from finding that it works again. A condition does not."""
+    if condition is None or condition.clauses:
+        return False
+    return age >= max(tuning.FADE, 3 * (numbers[-1] - numbers[0]) / len(numbers))
+
+
+def _wasted(mishap: Mishap) -> int:
+    following, is_mended = aftermath(mishap.calls, mishap.number)
+    later_errors = [
+        call.place for call in mishap.calls[mishap.number + 1 : mishap.number + tuning.FIX_WITHIN] if call.error
+    ]
+    return min([following[-1].place, *later_errors]) - mishap.call.place if is_mended else 1
+
+
+def _sightings(found: list[tuple[int, Mishap]], examples: Sequence[Example]) -> list[Sighting]:
+    first = dict(reversed(found))
+    runs = ((examples[number].run, mishap) for number, mishap in first.items())
+    return [Sighting(run.task, run.id or "", mishap.call.place + 1) for run, mishap in runs][:_SIGHTINGS_KEPT]

@@ -1,0 +1,88 @@
+"""What the graph is learned from: a task's episodes as columns, and the part of a scope that counts."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from gamerdb.errors import StoreError
+from gamerdb.records import Step, Trajectory
+from gamerdb.store import reading, resources
+from gamerdb.store.engine import Connection
+
+Columns = dict[str, Any]
+
+_LONGEST_EPISODE = 500
+
+
+class ScopeStamp(NamedTuple):
+    exact: int
+    logged: int
+    """Of the episodes that were not recorded live."""
+    keys: int
+    """Which episodes there are, whatever their state."""
+    latest: int
+    """When the last of them was stored, in microseconds."""
+    size: int
+    """Its steps and verdicts."""
+
+
+class Window(NamedTuple):
+    episodes: list[Trajectory]
+    """Oldest first."""
+    for_patterns: list[bool]
+    keys: list[int]
+
+
+def columns(
+    connection: Connection, scope: str | None = None, task: str | None = None, without: int | None = None
+) -> tuple[Columns, Columns]:
+    """The episodes of one task or of all, and their steps. `without` is the key of an episode to leave out."""
+    parameters = {"scope": scope, "task": task, "without": without}
+    episodes = connection.execute(_sql("episodes"), parameters).fetchnumpy()
+    steps = connection.execute(_sql("steps"), parameters).fetchnumpy()
+    if np.sum(episodes["steps"]) != len(steps["step"]):
+        raise StoreError("The memory's episodes and steps do not agree. `gamerdb check` tells more.")
+    by_key = np.argsort(episodes["key"])
+    episode = by_key[np.asarray(episodes["key"])[by_key].searchsorted(steps["episode"]).clip(max=len(by_key) - 1)]
+    order = np.argsort(episode << 32 | steps["step"], kind="stable")
+    return episodes, {name: values[order] for name, values in steps.items()}
+
+
+def task_stamp(connection: Connection, scope: str, task: str, running: str | None) -> tuple[int | None, int, object]:
+    """The key of the episode `running` if it is stored, and the number and a stamp of the task's others."""
+    parameters = {"scope": scope, "task": task, "running": running or ""}
+    key, episodes, stamp = connection.execute(_sql("task_stamp"), parameters).fetchall()[0]
+    return key, episodes, stamp
+
+
+def scope_stamp(connection: Connection, scope: str, earlier: ScopeStamp | None = None) -> tuple[ScopeStamp, bool]:
+    """Also whether nothing has happened since an `earlier` stamp but that live episodes came or grew."""
+    parameters = {"scope": scope, "known": earlier.latest if earlier else 0}
+    *fields, known = connection.execute(_sql("scope_stamp"), parameters).fetchall()[0]
+    stamp = ScopeStamp(*fields)
+    return stamp, earlier is not None and (known, stamp.logged) == (earlier.keys, earlier.logged)
+
+
+def window(connection: Connection, scope: str, latest: int, best: int) -> Window:
+    parameters = {"scope": scope, "latest": latest, "best": best, "longest": _LONGEST_EPISODE}
+    chosen = connection.execute(_sql("window"), parameters).fetchall()
+    steps = defaultdict(list)
+    with reading.choosing(connection, {key: task_key for key, task_key, _ in chosen}):
+        for key, *step in connection.execute(_sql("window_steps"), {"longest": _LONGEST_EPISODE}).fetchall():
+            steps[key].append(Step(*step))
+        runs = {
+            key: replace(Trajectory(task, tuple(steps[key]), *head), scope=scope, project=project, time=time, tags=tags)
+            for key, task, *head, project, time, tags in connection.execute(_sql("window_episodes")).fetchall()
+        }
+    keys = [key for key, _, _ in chosen]
+    return Window([runs[key] for key in keys], [for_patterns for _, _, for_patterns in chosen], keys)
+
+
+def errors(connection: Connection, scope: str, tasks: list[str], tools: list[str]) -> list[reading.Row]:
+    return reading.rows(connection, _sql("errors"), {"scope": scope, "tasks": tasks, "tools": tools})
+
+
+def _sql(name: str) -> str:
+    return resources.read(f"queries/learning/{name}.sql")
