@@ -8,7 +8,6 @@ from pathlib import Path
 
 import duckdb
 import msgspec
-import numpy as np
 from operations import record
 from shapes import write_log
 from timing import Seconds, once, typical
@@ -16,9 +15,10 @@ from timing import Seconds, once, typical
 from gamerdb import Memory
 from gamerdb.learning import paper
 from gamerdb.learning.history import History, history_from
+from gamerdb.learning.model import Moves
 from gamerdb.records import Trajectory
 from gamerdb.settings import Settings
-from gamerdb.store import reading
+from gamerdb.store import experience
 from gamerdb.store.file import MemoryFile
 
 _EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -70,10 +70,11 @@ def time_td(folder: Path) -> Seconds:
         with Memory(log.with_suffix(".gamerdb")) as memory:
             memory.ingest(log)
         with MemoryFile(memory.path, timeout=60).reading() as connection:
-            history = history_from(*reading.history_columns(connection))
-        taken = history.steps
-        edges = np.unique(taken.action[~taken.is_last] << 32 | taken.action[~taken.is_first])
-        times[f"TD, {name}"] = typical(paper.dual_stream_td, history, edges >> 32, edges & 0xFFFFFFFF, Settings())
+            history = history_from(*experience.columns(connection))
+        model = paper.Paper(history, Settings())
+        choices, step = model.choices, model.choices.step_of_move
+        moves = Moves(choices.situation[choices.of_step[0, step]], choices.target[0, step])
+        times[f"TD, {name}"] = typical(model.learn, moves)
         # Every sweep does the same work, so a few stand for all where they take minutes.
         sweeps = Settings().sweeps if steps < 10_000 else 3
         times[f"plain TD, {name}"] = _plain_td(history, sweeps) * Settings().sweeps / sweeps
