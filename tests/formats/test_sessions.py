@@ -53,6 +53,12 @@ def test_a_session_has_its_project_time_model_tokens_and_step_ids(agent, tmp_pat
     assert (episode.input_tokens, episode.output_tokens) == (100, 10)
 
 
+def test_a_pi_turn_is_known_by_its_message_however_its_type_is_spelt():
+    header, *entries = SESSIONS["pi"]
+    [episode] = read([header, *(entry | {"type": "Message "} for entry in entries)])
+    assert (episode.goal, commands(episode)) == (GOAL, ["ls attic!", "ls hall"])
+
+
 @pytest.mark.parametrize("agent", SESSIONS)
 def test_a_session_read_after_every_line_stays_one_episode(agent, tmp_path, db):
     records = SESSIONS[agent]

@@ -33,7 +33,7 @@ def _talk(role: str, content: object, name: str | None) -> Iterator[Event]:
 
 def _message_events(message: Json) -> Iterator[Event]:
     """Results are taken from the calls that they belong to. The user's next message only repeats them."""
-    if message["type"] in ("user", "gemini"):
+    if message["type"] in ("user", "gemini") or message.get("model"):
         yield from _talk(
             "user" if message["type"] == "user" else "assistant", message.get("content"), name_of(message.get("id"))
         )

@@ -49,7 +49,7 @@ def _read(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
                 trees[-1].cwd = entry["cwd"]
                 trees[-1].facts.add(entry.get("timestamp"))
                 continue
-            is_turn = entry.get("type") == "message"
+            is_turn = bool(dig(entry, "message", "role"))
             is_prompt = is_turn and "parentId" in entry and entry["message"].get("role") == "user"
             node = Node(name_of(entry.get("id")), name_of(entry.get("parentId")), is_turn, is_prompt)
             trees[-1].grow(node, _events(entry) if is_turn else ())
