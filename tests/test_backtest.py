@@ -59,3 +59,5 @@ def test_real_logs(db, shared, log, least_auc, most_false, least_true):
     assert own.true_warnings >= max(least_true, 3 * own.false_warnings)
     assert own.top3_hits >= found["episode", "paper"].top3_hits
     assert found["task", "situated"].top3_hits > found["task", "baseline"].top3_hits
+    new = found["task", "situated"]
+    assert new.suggested < 0.05 or new.precision > 0.8, "on new tasks it is either right or quiet"

@@ -36,7 +36,7 @@ FADE = 40
 
 # The chance of an error. Each wider record counts for so many tries.
 TOOL_PRIOR = 2.0
-COMMAND_ERRORS = 0.5
+COMMAND_ERRORS = 0.55
 """A program can be run in so many ways that its errors count only this much against another command."""
 ACTION_PRIOR = 0.5
 EPISODE_PRIOR = 2.0
