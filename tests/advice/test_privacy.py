@@ -29,7 +29,6 @@ def test_no_customer_is_shown_anothers_ids(db, method, task):
     ("told", "action", "error", "secret"),
     [
         ("I am alice", 'reset(user="alice")', "No user alice here", "alice"),
-        ("I am pat quill", 'sync(user="all")', "the account of pat quill is locked", "pat|quill"),
         ("ticket 7731", "close 7731", "7731 is locked by Bea Lund", "7731|Bea|Lund"),
         ("born 5 April 1990", 'set(dob="1990-04-05")', "Error: bad date 1990-04-05", "1990"),
         ("mail zed@x.org", 'send(to=["zed@x.org"],  body={"text":"hi\\nzed@x.org"})', "Error: 'zed' bounced", "zed"),
@@ -56,6 +55,14 @@ def test_an_error_of_an_action_that_is_shown_is_masked_too(memory):
     with memory.episode("t") as attempt:
         (item,) = attempt.advice().avoid
     assert item.reason == 'errored 2 of 2 times: "Error: <value> <value> (<value>) holds the lock."'
+
+
+def test_plain_words_that_another_was_told_are_masked_in_an_error(memory):
+    failing = call("sync", "the account of pat quill is locked", True)
+    memory.ingest([episode("t", [failing], goal="I am pat quill")] * 2)
+    with memory.episode("t", "Hello") as attempt:
+        (item,) = attempt.advice().avoid
+    assert item.reason == 'errored 2 of 2 times: "the account of <value> <value> is locked"'
 
 
 def test_a_scope_that_only_looks_like_a_folder_hides_values(db):
