@@ -1,12 +1,16 @@
 """The advice is what the graph's named queries give."""
 
 import random
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support import WORKED_EXAMPLE, episode, names
 
 from gamerdb import Memory
 from gamerdb.graph import task, task_level
+from gamerdb.graph.engine import Graph
+from gamerdb.store import resources
 
 METHODS = pytest.mark.parametrize("method", ["situated", "paper"])
 
@@ -24,7 +28,7 @@ def random_episode(chance):
     return episode(f"task-{chance.randrange(16)}", steps, chance.choice([True, False, None]))
 
 
-def assert_agreement(memory):
+def assert_agreement(memory, run_query):
     """At the start of every task, and after each action that began an episode."""
     firsts = {
         (each.trajectory.task, step.action) for each in memory.stored_episodes() for step in each.trajectory.steps[:1]
@@ -33,7 +37,7 @@ def assert_agreement(memory):
     for name, after in firsts | {(name, "") for name, _ in firsts}:
         advice = memory.advise(name, [after] if after else [])
         for query, items, value in (("suggestions", advice.suggest, "q_pos"), ("avoid", advice.avoid, "q_neg")):
-            rows = memory.run_query(query, {"task": name, "after": after})
+            rows = run_query(query, {"task": name, "after": after})
             assert [(row["action"], pytest.approx(row[value], abs=1e-4)) for row in rows] == [
                 (item.action, item.value) for item in items
             ]
@@ -46,14 +50,22 @@ def test_queries_and_advice_agree(db, method):
     chance = random.Random(0)
     with Memory(db, method) as memory:
         memory.ingest([random_episode(chance) for _ in range(90)])
-        assert assert_agreement(memory) > 40
+        assert assert_agreement(memory, memory.run_query) > 40
 
 
 @METHODS
 def test_they_agree_on_every_task_of_real_logs(db, shared, method):
     with Memory(db, method, scope="all") as memory:
         memory.ingest([path for path in (shared / "logs").iterdir() if path.is_dir()])
-        assert assert_agreement(memory) > 100
+        memory.risky()
+        # `run_query` would open this same file anew, thousands of times.
+        with closing(Graph(Path(f"{memory.path}.graph"), read_only=True)) as graph:
+
+            def run_query(name, parameters):
+                query = resources.named_query(name)
+                return graph.query(query.text, query.parameters(parameters))
+
+            assert assert_agreement(memory, run_query) > 100
 
 
 @METHODS
