@@ -29,12 +29,6 @@ def write_lessons(page: Path, lessons: Sequence[Lesson], scopes: Sequence[str], 
     return len(chosen)
 
 
-def remove_lessons(page: Path) -> None:
-    """Take the section out again, with the blank line before it."""
-    if page.exists():
-        _set_section(page, None)
-
-
 def _as_data(lesson: Lesson) -> str:
     """In a code span, a log's text is no link, tag or @import. Nothing may spell the section's marks."""
     text = printable(lesson.text)
@@ -43,7 +37,7 @@ def _as_data(lesson: Lesson) -> str:
     return text.replace("<!--", "<! --")
 
 
-def _set_section(page: Path, section: str | None) -> None:
+def _set_section(page: Path, section: str) -> None:
     page = page.resolve()
     before = page.read_bytes() if page.exists() else b""
     if b"\0" in before:
@@ -53,16 +47,14 @@ def _set_section(page: Path, section: str | None) -> None:
         list(re.finditer(rb"(?m)^(?:\xef\xbb\xbf)?(%s)(?=[ \t\r]*$)" % re.escape(mark), before))
         for mark in (BEGIN, END)
     ]
-    block = b"" if section is None else newline.join([BEGIN, *section.encode().split(b"\n"), END])
+    block = newline.join([BEGIN, *section.encode().split(b"\n"), END])
     if not any(marks):
         gap = b"" if not before else newline if before.endswith(b"\n") else 2 * newline
-        after = before + gap + block + newline if block else before
+        after = before + gap + block + newline
     elif [len(each) for each in marks] != [1, 1] or marks[0][0].start() > marks[1][0].start():
         raise InputError(f"{page} must have the marks {BEGIN.decode()} and {END.decode()} once each, in that order.")
     else:
         head, tail = before[: marks[0][0].start(1)], before[marks[1][0].end() :]
-        if not block:
-            head, tail = head.removesuffix(newline) if head.endswith(2 * newline) else head, tail.removeprefix(newline)
         after = head + block + tail
     if after != before:
         _save(page, after)
