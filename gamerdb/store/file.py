@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ from gamerdb.store import drafts, engine, format_1
 from gamerdb.store.audit import audit
 from gamerdb.store.engine import FORMAT_VERSION, INTERNAL_SETTINGS, READ, WAL_SUFFIXES, WRITE, Connection, sql
 from gamerdb.store.forking import PerProcess, holding_off_forks
-from gamerdb.store.locking import locked, poll
+from gamerdb.store.holds import hold, take_back
+from gamerdb.store.locking import locking, poll
 
 __all__ = ["Connection", "MemoryFile", "sql"]
 
@@ -33,7 +34,7 @@ class MemoryFile:
         self.timeout = timeout
         self.closed = False
         self._connection = PerProcess(lambda: engine.connect(path, workspace=workspace))
-        self._threads = PerProcess(threading.Lock)
+        self._threads = PerProcess(threading.RLock)
         self._settings: tuple[object, dict[str, Any]] = None, {}
         self._format: int | None = None
         self.views: str | None = None
@@ -54,13 +55,13 @@ class MemoryFile:
         file.settings()
         return file
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    @hold
+    def reading(self) -> Generator[Connection]:
         with self.turn(), self.attached(READ) as connection:
             yield connection
 
-    @contextmanager
-    def writing(self, *, settings: bool = False) -> Iterator[Connection]:
+    @hold
+    def writing(self, *, settings: bool = False) -> Generator[Connection]:
         """One transaction, durable and in the bare file on return. It says whether it changes the `settings`."""
         with self.turn(writing=True):
             version, known = self._settings
@@ -116,32 +117,37 @@ class MemoryFile:
         """For temporary tables, which need no lock."""
         return self._connection.get()
 
-    @contextmanager
-    def turn(self, *, writing: bool = False) -> Iterator[None]:
-        """Keep every other thread and process away from the file."""
+    @hold
+    def turn(self, *, writing: bool = False) -> Generator[None]:
+        """Keep every other thread and process away from the file. A thread never takes a turn within its own."""
+        take_back(lambda file: file.path == self.path)
         deadline = time.monotonic() + self.timeout
-        with engine.translated_errors(self.path), ExitStack() as held:
-            threads = self._threads.get()
+        threads = self._threads.get()
+        try:
             if not threads.acquire(timeout=self.timeout):
                 raise self._busy()
-            held.callback(threads.release)
-            self._require_open()
-            lock = Path(f"{self.path}.lock")
-            for needed in (self.path, self.path.parent) if writing else ():
-                if not os.access(needed, os.W_OK) and needed.exists():
-                    raise StoreError(f"{needed} is read-only.")
-            try:
-                held.enter_context(locked(lock, deadline - time.monotonic()))
-            except TimeoutError:
-                raise self._busy() from None
-            except OSError:
-                # A reader who may not have the lock file is still kept from writers by DuckDB's own lock.
-                if writing:
-                    raise
-            yield
+            with engine.translated_errors(self.path), ExitStack() as held:
+                self._require_open()
+                for needed in (self.path, self.path.parent) if writing else ():
+                    if not os.access(needed, os.W_OK) and needed.exists():
+                        raise StoreError(f"{needed} is read-only.")
+                try:
+                    held.enter_context(self._locked(deadline - time.monotonic()))
+                except TimeoutError:
+                    raise self._busy() from None
+                except OSError:
+                    # A reader who may not have the lock file is still kept from writers by DuckDB's own lock.
+                    if writing:
+                        raise
+                yield
+        finally:
+            try:  # noqa: SIM105 (Ctrl-C can fall on any call of a Python function, so none comes before the release.)
+                threads.release()
+            except RuntimeError:
+                pass
 
-    @contextmanager
-    def attached(self, mode: str) -> Iterator[Connection]:
+    @hold
+    def attached(self, mode: str) -> Generator[Connection]:
         """Within a `turn`. A file of format 1 is read as if it had today's, and is migrated before a write."""
         with self._attached_as("file", mode if self._format == FORMAT_VERSION else READ) as connection:
             known = self._format == FORMAT_VERSION
@@ -164,6 +170,7 @@ class MemoryFile:
 
     def close(self) -> None:
         self.closed = True
+        take_back(lambda file: file is self)
         threads = self._threads.get()
         if threads.acquire(timeout=self.timeout):
             try:
@@ -171,8 +178,8 @@ class MemoryFile:
             finally:
                 threads.release()
 
-    @contextmanager
-    def _attached_as(self, name: str, mode: str) -> Iterator[Connection]:
+    @hold
+    def _attached_as(self, name: str, mode: str) -> Generator[Connection]:
         if self._is_absent():
             raise StoreError(f"{self.path} is gone.")
         with holding_off_forks():
@@ -186,6 +193,10 @@ class MemoryFile:
                 self._disconnect()
                 self._format = None  # An old backup may have taken the file's place.
                 raise
+
+    @hold
+    def _locked(self, timeout: float) -> Generator[None]:
+        yield from locking(Path(f"{self.path}.lock"), timeout)
 
     def _migrate(self) -> None:
         """The old file stays whole until the new one takes its name."""

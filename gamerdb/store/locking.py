@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,8 +12,7 @@ _POLL_SECONDS = 0.002
 _open_descriptors: set[int] = set()
 
 
-@contextmanager
-def locked(path: Path, timeout: float) -> Iterator[None]:
+def locking(path: Path, timeout: float) -> Generator[None]:
     """Hold the lock file at `path`, or raise TimeoutError."""
     descriptor = os.open(path, os.O_CREAT | _OPEN_FLAGS, 0o600)
     try:
@@ -26,6 +25,9 @@ def locked(path: Path, timeout: float) -> Iterator[None]:
             _unlock(descriptor)
     finally:
         _close(descriptor)
+
+
+locked = contextmanager(locking)
 
 
 def poll(attempt: Callable[[], bool], timeout: float) -> bool:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,7 @@ from gamerdb.errors import StoreError
 pytestmark = posix_only
 
 BATCH = 20
+LOCKING_CODE = ("contextlib.py", "file.py", "holds.py", "locking.py")
 OPERATIONS = ("record", "ingest", "merge", "forget")
 
 
@@ -167,6 +169,34 @@ def test_ctrl_c_loses_nothing_and_leaves_the_memory_usable(db):
         with Memory(db) as memory:
             assert_agrees(memory, notes)
         assert interrupted
+
+    assert succeeds(forked(work))
+
+
+def test_ctrl_c_at_any_point_of_taking_or_leaving_the_file_frees_it(db):
+    def interrupt_at(point):
+        # Python runs signal handlers where a function begins and where a built-in one returns.
+        def profile(frame, event, _):
+            nonlocal point
+            if event in ("call", "c_return") and frame.f_code.co_filename.endswith(LOCKING_CODE):
+                point -= 1
+                if point < 0:
+                    raise KeyboardInterrupt
+
+        return profile
+
+    def work():
+        with Memory(db, timeout=2) as memory, Memory(db, timeout=2) as other, ThreadPoolExecutor(1) as thread:
+            for point in itertools.count():
+                try:
+                    sys.setprofile(interrupt_at(point))
+                    memory.configure(k=point + 1)
+                    sys.setprofile(None)
+                    break
+                except KeyboardInterrupt:
+                    other.configure(k=1)
+                    assert thread.submit(lambda: memory.settings.k).result() == 1
+            assert point > 50
 
     assert succeeds(forked(work))
 
