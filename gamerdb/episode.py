@@ -32,16 +32,19 @@ class Episode:
         redactor: Redactor,
         *,
         owner: object,
+        advised: bool,
         advisor: Callable[[], Advisor],
         store: Callable[[Trajectory], None],
     ) -> None:
         self.id = start.id
         self.task = start.task
         self.scope = start.scope
+        self.advised = advised
+        """False if the setting `holdout` chose it: its advice is empty, no call is risky, and none is checked."""
         self._start = start
         self._settings = settings
         self._redactor = redactor
-        self._advisor = PerProcess(advisor)
+        self._advisor = PerProcess(advisor if advised else _silent_advisor)
         self._store = store
         self._steps: list[Step] = []
         self._verdict: dict[str, Any] = {}
@@ -180,6 +183,10 @@ def store_unfinished(memory: object = None, leaving_by: BaseException | None = N
                 failures[owner] = error
     if failures:
         raise next(iter(failures.values()))
+
+
+def _silent_advisor() -> Advisor:
+    return Advisor(task=None, privacy=None)
 
 
 def required_text(value: object, name: str) -> str:

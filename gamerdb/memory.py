@@ -10,24 +10,24 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
+from gamerdb.advice import editing
 from gamerdb.advice.advisors import METHODS, Advisors
 from gamerdb.advice.procedures import procedures
 from gamerdb.advice.risky import explain
+from gamerdb.compare.holdout import holdout_tags, is_advised
 from gamerdb.episode import Episode, finite, outcome, required_text, store_unfinished
-from gamerdb.errors import InputError, NotFoundError
+from gamerdb.errors import InputError
 from gamerdb.formats.labels import checked_tags, project_at, scope_named
 from gamerdb.graph.whole import WholeGraph
 from gamerdb.guard.queries import TIMEOUT, Guard
-from gamerdb.records import DEFAULT_SCOPE, Advice, Lesson, Note, StoredEpisode, Trajectory, Verdict
+from gamerdb.records import DEFAULT_SCOPE, Advice, Lesson, StoredEpisode, Trajectory, Verdict
 from gamerdb.redaction import Redactor
 from gamerdb.settings import Settings, settings_from
 from gamerdb.store import checking, experience, forgetting, listing, reading, resources, writing
 from gamerdb.store.entries import now
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.forking import PerProcess
-from gamerdb.store.notes import read_notes, write_notes
 from gamerdb.store.reading import Row
 from gamerdb.store.recording import EpisodeWriter, set_outcome
 from gamerdb.store.rows import redacted_tags
@@ -36,6 +36,7 @@ from gamerdb.text import as_text, quote
 
 if TYPE_CHECKING:
     from gamerdb.backtest import Backtest
+    from gamerdb.compare.results import Comparison
     from gamerdb.store.exporting import Exported
     from gamerdb.store.ingesting import IngestReport
 
@@ -43,7 +44,6 @@ FilePath = str | os.PathLike[str]
 Source = FilePath | Trajectory | Mapping[str, Any]
 
 _LONGEST_TIMEOUT = 1_000_000
-_LONGEST_LESSON = 500
 _redactor_for = lru_cache(maxsize=8)(Redactor)
 
 
@@ -127,12 +127,18 @@ class Memory:
             return ingest(self._file, read_logs(sources, options, on_bytes), self._redactor)
 
     def record(self, run: Trajectory) -> None:
-        """Store a live run as far as it has come. It takes the place of an earlier state with the same id."""
+        """Store a live run as far as it has come. It takes the place of an earlier state with the same id.
+
+        Under a `holdout`, ask for its advice with that id too, because the id decides its tag `advised`.
+        """
         from gamerdb.formats.native import checked
 
         required_text(run.task or run.goal, "task")
         run = replace(checked(run), id=run.id or _new_id(), scope=self.scope or run.scope)
-        EpisodeWriter(self._file, self._redactor, has_new_id=False, is_attempt=False).store(run)
+        settings = self.settings
+        redactor = _redactor_for(settings.redact)
+        run = replace(run, tags=holdout_tags(redactor.text(run.id or ""), settings.holdout) | run.tags)
+        EpisodeWriter(self._file, redactor, has_new_id=False, is_attempt=False).store(run)
 
     def merge(self, *paths: FilePath | Iterable[FilePath]) -> "IngestReport":
         """Add the episodes of other memory files. The order does not matter, and a repeat adds nothing.
@@ -209,12 +215,16 @@ class Memory:
         scope: FilePath | None = None,
         project: FilePath | None = None,
         same_problem: bool = False,
+        always_advised: bool = False,
     ) -> Episode:
         """Begin an attempt. The task defaults to the goal.
 
         Its scope is `scope`, or else this Memory's, or else that of `project`, the folder that the agent works in.
         Its advice shows no value that only another episode was told, unless it is in a project, or you say that all
         attempts at this task are at the `same_problem`.
+
+        The setting `holdout` leaves some episodes without advice, by their ids. One that is `always_advised` takes
+        no part in that, and gets no tag `advised`.
 
         Example:
             with memory.episode(goal=request, tags={"user": "u17"}) as episode:
@@ -225,21 +235,24 @@ class Memory:
         checkout = None if project is None else project_at(project)
         settings = self.settings
         redactor = _redactor_for(settings.redact)
+        name = redactor.text(as_text(id)) or _new_id()
+        holdout = 0.0 if always_advised else settings.holdout
         start = Trajectory(
             task=redactor.text(required_text(goal if task is None else task, "task")),
-            id=redactor.text(as_text(id)) or _new_id(),
+            id=name,
             goal=redactor.text(as_text(goal)),
             observation=redactor.text(as_text(observation)),
             scope=self._scope_meant(scope) or self.scope or (checkout.scope if checkout else DEFAULT_SCOPE),
             project=checkout.folder if checkout else None,
             time=now() / 1e6,
-            tags=redacted_tags(checked_tags(tags), redactor),
+            tags=redacted_tags(checked_tags(tags), redactor) | holdout_tags(name, holdout),
         )
         return Episode(
             start,
             settings,
             redactor,
             owner=self,
+            advised=is_advised(name, holdout),
             advisor=lambda: self._advisors.get().get(start, settings, sees_all=same_problem),
             store=EpisodeWriter(self._file, redactor, has_new_id=not id).store,
         )
@@ -269,7 +282,7 @@ class Memory:
         """
         if goal is None:
             self.task(task)
-        episode = self.episode(task, goal, scope=self.scope_of(task), same_problem=True)
+        episode = self.episode(task, goal, scope=self.scope_of(task), same_problem=True, always_advised=True)
         try:
             for action in after:
                 episode.step(action)
@@ -287,34 +300,18 @@ class Memory:
                 print(lesson.id, lesson.text)
         """
         found = []
-        for scope in self._scopes_with_lessons():
+        for scope in editing.scopes_with_lessons(self._file, self.scope):
             known = self._advisors.get().scope(scope).lessons
             found += [*known.listed, *known.minor] if minor else known.listed
         return [lesson for lesson in found if tool in (None, lesson.tool)]
 
     def add_lesson(self, text: str, tool: str | None = None) -> str:
         """Keep a lesson of your own, and give its id. It is told at the start, and when its `tool` is in question."""
-        text = " ".join(required_text(text, "lesson").split())
-        if len(text) > _LONGEST_LESSON:
-            raise InputError(f"A lesson has at most {_LONGEST_LESSON} characters, and this has {len(text):,}.")
-        scopes = self._scopes_with_lessons() or [DEFAULT_SCOPE]
-        if len(scopes) > 1:
-            raise InputError(f"The memory has {len(scopes)} scopes. Choose the lesson's with --scope (scope=).")
-        name = xxh3_64_hexdigest(f"{tool}\n{self._redactor.text(text)}".encode())[:8]
-        self._write_notes([Note(scopes[0], name, text, as_text(tool))])
-        return name
+        return editing.add_lesson(self._file, self.scope, self._redactor, required_text(text, "lesson"), tool)
 
     def mute_lesson(self, lesson_id: str, muted: bool = True) -> None:
         """Tell a lesson no more, or with `muted=False` tell it again."""
-        notes = []
-        for scope in self._scopes_with_lessons():
-            known = self._advisors.get().scope(scope).graph.scope
-            own = [note for note in known.notes if note.id == lesson_id]
-            if own or any(failure.id == lesson_id for failure in known.knowledge.failures):
-                notes.append(replace(own[0] if own else Note(scope, lesson_id), muted=muted, written_at=None))
-        if not notes:
-            raise NotFoundError(f"There is no lesson {quote(str(lesson_id))}. `gamerdb lessons` lists their ids.")
-        self._write_notes(notes)
+        editing.mute_lesson(self._file, self.scope, self._redactor, self._advisors.get(), lesson_id, muted)
 
     def procedures(self, limit: int = 3) -> Table:
         """Each scope's usual ways through its patterns, with the `uses` of their least trodden step."""
@@ -383,6 +380,32 @@ class Memory:
 
         return backtest(self._file, self.scope, self.settings, limit=limit, hold_out=hold_out, progress=progress)
 
+    def compare(
+        self,
+        by: str = "advised",
+        *,
+        baseline: str | None = None,
+        tags: Mapping[str, object] | None = None,
+        since: datetime | None = None,
+    ) -> "Comparison":
+        """Success, errors, steps, tokens and kinds of error for each value of a tag, or for each `week`.
+
+        Args:
+            baseline: The value that the others are set against. By default it is the episodes without advice, the
+                week before, or else the largest group.
+            tags: Only the episodes that have these tags.
+            since: Only the episodes that began from then on. With no zone it is UTC.
+
+        Example:
+            print(*memory.compare(by="model").summary)
+        """
+        from gamerdb.compare.comparing import compare
+        from gamerdb.compare.reading import read_episodes
+
+        by = required_text(by, "tag to compare by")
+        listing.require_scope(self._file, self.scope)
+        return compare(read_episodes(self._file, self.scope, by, checked_tags(tags), since), by, as_text(baseline))
+
     def run_query(self, name: str, parameters: Mapping[str, Any] | None = None) -> Table:
         """Run a named query of queries/, within this Memory's scope if it has one."""
         query, given = resources.named_query(name), dict(parameters or {})
@@ -442,18 +465,6 @@ class Memory:
         if given is None or scope == (name := as_text(os.fspath(given))) or not Path(given).is_absolute():
             return scope
         return name if listing.scopes(self._file, name) else scope
-
-    def _scopes_with_lessons(self) -> list[str]:
-        if self.scope:
-            return [self.scope]
-        with self._file.reading() as connection:
-            noted = {note.scope for note in read_notes(connection)}
-        return sorted(noted | {row["scope"] for row in self.scopes()})
-
-    def _write_notes(self, notes: list[Note]) -> None:
-        redactor = self._redactor
-        with self._file.writing() as connection:
-            write_notes(connection, notes, redactor)
 
     def _drop_graphs(self) -> None:
         self._advisors.take()

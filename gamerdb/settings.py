@@ -23,11 +23,15 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The length of each list of advice."""
     prompt_budget: Annotated[int, Meta(ge=0)] = 2000
     """The most characters in the advice's prompt."""
+    holdout: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """The share of live episodes that get no advice, so that `compare` can tell whether it helps."""
     redact: tuple[str, ...] = ()
     """Patterns of secrets, besides the built-in ones."""
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
+    if "embedder" in values:
+        raise InputError("Remove `embedder`: patterns have replaced it. CHANGELOG.md has the steps to upgrade.")
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:

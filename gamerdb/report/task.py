@@ -89,7 +89,7 @@ def _chosen_episodes(runs: list[Trajectory], places: dict[str, int]) -> list[tup
 
 def _advice_along(memory: Memory, run: Trajectory, steps: int, wanted: set[str]) -> dict[str, Advice]:
     """The advice after the first of each wanted action, or at the start, as the episode is played again."""
-    episode = memory.episode(run.task, run.goal, run.observation, same_problem=True)
+    episode = memory.episode(run.task, run.goal, run.observation, same_problem=True, always_advised=True)
     try:
         found = {} if wanted else {_START: episode.advice()}
         for step in run.steps[:steps]:

@@ -1,0 +1,3 @@
+SELECT DISTINCT unnest(map_keys(tags)) AS name FROM file.episodes
+WHERE $scope::VARCHAR IS NULL OR scope = $scope
+ORDER BY name
