@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from gamerdb.advice import editing
 from gamerdb.advice.advisors import METHODS, Advisors
+from gamerdb.advice.outlines import Outline, outlines
 from gamerdb.advice.procedures import procedures
 from gamerdb.advice.risky import explain
 from gamerdb.compare.holdout import holdout_tags, is_advised
@@ -289,6 +290,13 @@ class Memory:
             return episode.advice(k, reference=reference, suggest=suggest, avoid=avoid, budget=budget)
         finally:
             episode.discard()
+
+    def outlines(self, tasks: Iterable[str]) -> Iterator[Outline]:
+        """Each task's best route and what to avoid along it, as `advise` gives them, but far sooner for many tasks.
+
+        The tasks are those of this Memory's scope, or of the default. One that has no steps is left out.
+        """
+        return outlines(self._file, self.scope or DEFAULT_SCOPE, tasks, self.method, self.settings)
 
     def lessons(self, tool: str | None = None, *, minor: bool = False) -> list[Lesson]:
         """What goes wrong and what puts it right, in each scope, the most valuable first.

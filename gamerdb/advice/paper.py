@@ -19,10 +19,16 @@ class PaperTask:
     def follow(self, observation: str | None) -> "PaperFollower":
         return PaperFollower(self)
 
+    def items(self, query: str, name: str, situation: int | None) -> Iterator[Item]:
+        for action, value, choice in [] if situation is None else self.graph.ranked(query, situation):
+            tries = self.graph.values.took.tries.item(choice)
+            yield Item(action, value, tries, f"{name} {value:.2f} over {count(tries, 'step')}")
+
 
 class PaperFollower:
     def __init__(self, task: PaperTask) -> None:
         self.reference = task.reference
+        self._task = task
         self._graph = task.graph
         self._numbers = task.history.actions.numbers
         self._situation: int | None = task.graph.values.start.item(0)
@@ -32,10 +38,10 @@ class PaperFollower:
         self._situation = None if number is None else self._graph.values.after_action.item(number)
 
     def suggestions(self) -> Iterator[Item]:
-        return self._items("suggestions", "Q+")
+        return self._task.items("suggestions", "Q+", self._situation)
 
     def warnings(self) -> Iterator[Item]:
-        return self._items("avoid", "Q-")
+        return self._task.items("avoid", "Q-", self._situation)
 
     def fruitless(self) -> Iterator[Item]:
         return iter(())
@@ -46,8 +52,3 @@ class PaperFollower:
     def risk(self, action: str, tool: str, prior: float) -> float:
         number = self._numbers.get(action)
         return 0.0 if number is None else float(self._graph.values.action_risk[number])
-
-    def _items(self, query: str, name: str) -> Iterator[Item]:
-        for action, value, choice in [] if self._situation is None else self._graph.ranked(query, self._situation):
-            tries = self._graph.values.took.tries.item(choice)
-            yield Item(action, value, tries, f"{name} {value:.2f} over {count(tries, 'step')}")

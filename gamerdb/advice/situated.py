@@ -43,7 +43,7 @@ class SituatedTask:
 
     def route(self, start: int | None) -> list[Stage]:
         """The shortest known way to the best score: from this exact start, if that is as good as any."""
-        best, own = self._walk(self._best_start), [] if start is None else self._walk(start)
+        best, own = self.walk(self._best_start), [] if start is None else self.walk(start)
         return own if own and (not best or own[0].ranked.value >= _NEARLY_AS_GOOD * best[0].ranked.value) else best
 
     @lazy
@@ -55,7 +55,24 @@ class SituatedTask:
         numbers = dict(zip(actions.tool.tolist(), actions.tool_number.tolist(), strict=True))
         return {tool: Record(int(errors[number]), int(tries[number])) for tool, number in numbers.items()}
 
-    def _walk(self, start: int) -> list[Stage]:
+    def harm(self, choice: int) -> str:
+        """Why a choice's Q- is low."""
+        model, history, took = self.model, self.history, self.took
+        number, tries, errors = model.choices.action.item(choice), took.tries.item(choice), took.errors.item(choice)
+        taken = history.steps.action == number if 2 * errors < tries else None
+        if taken is not None and (falls := taken & history.fell).any():
+            cost = -history.steps.reward[falls].mean()
+            return f"lowered the score by {cost:.3g}, {falls.sum():,} of {count(int(taken.sum()), 'time')}"
+        if taken is not None and (blamed := taken & model.is_blamed).any():
+            lost = len(set(history.steps.episode[blamed].tolist()))
+            return f"taken in {count(lost, 'failed episode')}, and in no successful one"
+        if not errors:
+            return f"every way on from it did harm, over {count(tries, 'time')} here"
+        reason = errored(errors, tries, history.actions.error_text[number])
+        remedy = history.remedies[number]
+        return f"{reason}; {quote(shorten(remedy, _REMEDY_WIDTH))} worked in its place" if remedy else reason
+
+    def walk(self, start: int) -> list[Stage]:
         """The first suggestion in each situation, from this one on."""
         if start in self._routes:
             return self._routes[start]
@@ -114,7 +131,7 @@ class SituatedFollower:
 
     def warnings(self) -> Iterator[Item]:
         for _, (action, value, choice) in self._ranked("avoid"):
-            yield Item(action, value, self._took.tries.item(choice), self._harm(choice))
+            yield Item(action, value, self._took.tries.item(choice), self._task.harm(choice))
 
     def fruitless(self) -> Iterator[Item]:
         """A conversation is seldom lost by its first calls, so there a failure is no reason to try others."""
@@ -178,20 +195,3 @@ class SituatedFollower:
         return Item(
             action, value, tries, f"{reason}; errored {errors:,}" if errors else reason, False, confidence, confident
         )
-
-    def _harm(self, choice: int) -> str:
-        """Why a choice's Q- is low."""
-        model, history, took = self._task.model, self._task.history, self._took
-        number, tries, errors = model.choices.action.item(choice), took.tries.item(choice), took.errors.item(choice)
-        taken = history.steps.action == number if 2 * errors < tries else None
-        if taken is not None and (falls := taken & history.fell).any():
-            cost = -history.steps.reward[falls].mean()
-            return f"lowered the score by {cost:.3g}, {falls.sum():,} of {count(int(taken.sum()), 'time')}"
-        if taken is not None and (blamed := taken & model.is_blamed).any():
-            lost = len(set(history.steps.episode[blamed].tolist()))
-            return f"taken in {count(lost, 'failed episode')}, and in no successful one"
-        if not errors:
-            return f"every way on from it did harm, over {count(tries, 'time')} here"
-        reason = errored(errors, tries, history.actions.error_text[number])
-        remedy = history.remedies[number]
-        return f"{reason}; {quote(shorten(remedy, _REMEDY_WIDTH))} worked in its place" if remedy else reason

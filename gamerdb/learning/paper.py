@@ -58,9 +58,9 @@ def risk(q_neg: Floats, settings: Settings) -> Floats:
     return np.minimum(-q_neg * (1 - settings.gamma), 1.0)
 
 
-def reference_trajectory(history: History) -> list[str]:
+def reference_trajectory(history: History, task: int = 0) -> list[str]:
     """Equation 3: the actions of one task's episode with the highest return. Ties go to the shortest, then by name."""
-    played = np.flatnonzero(history.episodes.length)
+    played = np.flatnonzero((history.episodes.length > 0) & (history.episodes.task == task))
     if not len(played):
         return []
     best = played[history.returns[played] == history.returns[played].max()]

@@ -36,10 +36,11 @@ class Window(NamedTuple):
 
 
 def columns(
-    connection: Connection, scope: str | None = None, task: str | None = None, without: int | None = None
+    connection: Connection, scope: str | None = None, task: str | list[str] | None = None, without: int | None = None
 ) -> tuple[Columns, Columns]:
-    """The episodes of one task or of all, and their steps. `without` is the key of an episode to leave out."""
-    parameters = {"scope": scope, "task": task, "without": without}
+    """The episodes of one task, of several or of all, and their steps. `without` is the key of one to leave out."""
+    one, several = (None, task) if isinstance(task, list) else (task, None)
+    parameters = {"scope": scope, "task": one, "tasks": several, "without": without}
     episodes = connection.execute(_sql("episodes"), parameters).fetchnumpy()
     steps = connection.execute(_sql("steps"), parameters).fetchnumpy()
     if np.sum(episodes["steps"]) != len(steps["step"]):

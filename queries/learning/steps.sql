@@ -5,4 +5,5 @@ SELECT episode, step, action, tool, reward, error,
         ELSE coalesce(observation, '') END AS observation
 FROM file.steps
 WHERE ($task IS NULL OR (task_key = md5_number_lower($task::VARCHAR) AND task = $task AND scope = $scope))
+    AND ($tasks::VARCHAR[] IS NULL OR (scope = $scope AND list_contains($tasks::VARCHAR[], task)))
     AND episode IS DISTINCT FROM $without
