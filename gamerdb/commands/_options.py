@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
 import json
+import re
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import click
 
+_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _ALWAYS_TEXT = ("task", "action", "after", "tool", "scope")
 
 db_option = click.option(
@@ -31,6 +34,17 @@ method_option = click.option(
     help="How values are learned.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    try:
+        if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?(h|hours?|d|days?|w|weeks?)", text.strip().lower()):
+            return datetime.now(UTC) - timedelta(**{_UNITS[age[2][0]]: float(age[1])})
+        return datetime.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise click.BadParameter("write an age such as 12h, 30d or 8w, or a date such as 2026-01-31") from None
 
 
 def pairs(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

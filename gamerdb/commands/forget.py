@@ -1,37 +1,23 @@
-import re
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from gamerdb.commands._options import db_option, json_option, pairs, scope_option
+from gamerdb.commands._options import db_option, json_option, moment, pairs, scope_option
 from gamerdb.commands._output import print_json, say
 from gamerdb.memory import Memory
 from gamerdb.store.forgetting import Forgotten
 from gamerdb.text import count, quote, shorten
 
-_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _TASKS_SHOWN = 10
-
-
-def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?(h|hours?|d|days?|w|weeks?)", text.strip().lower()):
-            return datetime.now(UTC) - timedelta(**{_UNITS[age[2][0]]: float(age[1])})
-        return datetime.fromisoformat(text)
-    except (ValueError, OverflowError):
-        raise click.BadParameter("write an age such as 12h, 30d or 8w, or a date such as 2026-01-31") from None
 
 
 @click.command("forget")
 @click.option("--task", help="The episodes of this task.")
 @click.option("--episode", metavar="ID", help="The episodes with this id or key.")
 @click.option("--source", help="The episodes from this log, folder of logs or merged memory, or `live`.")
-@click.option("--older-than", metavar="AGE", callback=_moment, help="Those that ran before an age (30d) or a date.")
+@click.option("--older-than", metavar="AGE", callback=moment, help="Those that ran before an age (30d) or a date.")
 @click.option("--tag", "tags", multiple=True, metavar="NAME=VALUE", callback=pairs, help="Those with this tag.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be removed.")

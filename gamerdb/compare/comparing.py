@@ -98,7 +98,8 @@ def _difference(episodes: Episodes, pair: Pair, measure: Measure, alpha: float, 
     if measure == "success":
         low, high = max(low - doubt, -1.0), min(high + doubt, 1.0)
     finding: Finding = "higher" if low > 0 else "lower" if high < 0 else "unclear"
-    return Difference(pair[1], pair[0], measure, Estimate(found.value, low, high), finding, found.paired_tasks)
+    estimate = Estimate(found.value, low, high)
+    return Difference(pair[1], pair[0], measure, estimate, finding, found.paired_tasks, found.few_tasks)
 
 
 def _failures(episodes: Episodes, pairs: list[Pair]) -> Iterator[FailureChange]:

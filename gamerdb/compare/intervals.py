@@ -55,6 +55,7 @@ class Contrast(NamedTuple):
     margin: float | None
     """Half the interval's width. None where there is too little data."""
     paired_tasks: int
+    few_tasks: bool = False
 
     @property
     def value(self) -> float:
@@ -104,13 +105,11 @@ def _paired(baseline: Sample, group: Sample, alpha: float) -> Contrast:
         return found
     both = Sample(*map(np.add, baseline, group))
     by_chance = float(np.sum(weights**2 * _spreads(both) / precisions))
-    if _effective_number(weights) >= LEAST_TASKS:
-        seen = float(np.sum((weights * (after - before - found.value) / (1 - weights)) ** 2))
-        degrees = _effective_number(weights) - 1
-    else:
-        seen = float(sum(np.sum(weights**2 * _spreads(side) / side.counts) for side in (baseline, group)))
-        degrees = smaller - 1
-    return found._replace(margin=_margin(by_chance, seen, degrees, smaller, alpha))
+    if (tasks := _effective_number(weights)) < LEAST_TASKS:
+        within = float(sum(np.sum(weights**2 * _spreads(side) / side.counts) for side in (baseline, group)))
+        return found._replace(margin=_margin(by_chance, within, smaller - 1, smaller, alpha), few_tasks=True)
+    between = float(np.sum((weights * (after - before - found.value) / (1 - weights)) ** 2))
+    return found._replace(margin=_margin(by_chance, between, tasks - 1, smaller, alpha))
 
 
 def _unpaired(baseline: Sample, group: Sample, alpha: float) -> Contrast:

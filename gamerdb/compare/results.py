@@ -44,6 +44,8 @@ class Difference:
     finding: Finding
     paired_tasks: int
     """The tasks that both ran, within which it was measured. It is 0 where all episodes were compared instead."""
+    few_tasks: bool = False
+    """A few tasks make up most of it, so it holds for more attempts at those and says nothing of others."""
 
 
 @dataclass(frozen=True, slots=True)

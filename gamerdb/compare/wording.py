@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from gamerdb.compare.holdout import ADVISED
+from gamerdb.compare.holdout import ADVISED, NO, YES
 from gamerdb.compare.intervals import LEAST_EPISODES, LEAST_TASKS
 from gamerdb.compare.reading import Episodes
 from gamerdb.compare.results import Difference, Estimate, Group, Measure
@@ -33,7 +33,9 @@ def summary(by: str, groups: Sequence[Group], differences: Sequence[Difference])
         yield f"Too little data: every episode has {_name(groups[0].name)} for {quote(by)}."
     for (baseline, group), own in groupby(differences, lambda each: (each.baseline, each.group)):
         subject = (
-            "With advice" if by == ADVISED and baseline == "false" else f"{_name(group)} against {_name(baseline)}"
+            "With advice"
+            if by == ADVISED and (baseline, group) == (NO, YES)
+            else f"{_name(group)} against {_name(baseline)}"
         )
         yield f"{subject}: {_findings(list(own))}"
 
@@ -62,8 +64,11 @@ def notes(
             f"A difference needs {LEAST_EPISODES} episodes on each side, and {LEAST_TASKS} tasks on each unless "
             "the tasks are the same."
         )
-    if any(0 < each.paired_tasks < LEAST_TASKS for each in measured):
-        yield f"A difference that is paired on fewer than {LEAST_TASKS} tasks holds for those tasks only."
+    tasks = {group.name: group.tasks for group in groups}
+    if any(0 < each.paired_tasks < max(tasks[each.group], tasks[each.baseline]) for each in differences):
+        yield "A paired difference is over the tasks that both ran, so it may not match the groups' own means."
+    if any(each.few_tasks for each in measured):
+        yield "Where a few tasks make up most of the episodes, a difference holds for those tasks only."
     if by != ADVISED and any(not each.paired_tasks for each in measured):
         yield "Where groups are not paired, they ran mostly different tasks, which may be the cause of a difference."
 
@@ -75,7 +80,7 @@ def _findings(differences: list[Difference]) -> str:
     text = f"{', '.join(clear) or 'no clear difference'}."
     for each in differences:
         if each.measure == "success" and _may_hide_much(each):
-            text += f" There is too little data to rule out a change of {_WORTH_KNOWING * 100:.0f} points in success."
+            text += f" Too little data to rule out a change of {_WORTH_KNOWING * 100:.0f} points in success."
     return text
 
 
