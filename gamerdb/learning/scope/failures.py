@@ -61,6 +61,11 @@ def kinds_of(call_tool: str, action: str, error: str) -> tuple[str, str]:
     return f"{tool}\n{masked.lower()}", f"{tool}\n{kind_of_error(masked)}"
 
 
+def failure_id(kind: str) -> str:
+    """Also the id of its lesson."""
+    return xxh3_64_hexdigest(kind.encode())[:8]
+
+
 def learn_failures(examples: Sequence[Example], calls: Sequence[Sequence[Call]]) -> list[Failure]:
     """`calls` are those of each example."""
     by_tool: dict[str, list[tuple[int, Call]]] = defaultdict(list)
@@ -118,7 +123,7 @@ def _failure(
     noun = "session" if is_session else "customer" if is_conversation(latest.run) else "task"
     subject = code(tool) if 2 * tools[tool] > len(one_each) else f"{code(tool)}, like other commands,"
     return Failure(
-        id=xxh3_64_hexdigest(kind.encode())[:8],
+        id=failure_id(kind),
         kind=kind,
         tool=tool,
         error=error,
