@@ -10,14 +10,12 @@ from gamerdb.advice.situated import SituatedTask
 from gamerdb.advice.task import LearnedTask
 from gamerdb.graph.knowing import Known, know
 from gamerdb.graph.scope import ScopeGraph
-from gamerdb.graph.scope_level import Scope
 from gamerdb.learning.history import History, history_from
 from gamerdb.learning.lazy import lazy
 from gamerdb.records import DEFAULT_SCOPE, Trajectory
 from gamerdb.settings import Settings
 from gamerdb.store import experience
 from gamerdb.store.file import MemoryFile
-from gamerdb.store.notes import read_notes, standing
 
 METHODS = ("situated", "paper")
 _TASKS_KEPT = 64
@@ -68,11 +66,9 @@ class Advisors:
             version = self._file.version()
         if kept and kept.version == version and may_lag:
             return kept.learned
-        known = know(self._file, name, kept.known if kept else None, may_lag=may_lag)
-        with self._file.reading() as connection:
-            notes = standing(read_notes(connection, name), name)
-        is_same = kept is not None and kept.known is known and kept.learned.graph.scope.notes == notes
-        learned = kept.learned if kept and is_same else LearnedScope(ScopeGraph(Scope(name, known.knowledge, notes)))
+        known, scope = know(self._file, name, kept.known if kept else None, may_lag=may_lag)
+        is_same = kept is not None and kept.known is known and kept.learned.graph.scope.notes == scope.notes
+        learned = kept.learned if kept and is_same else LearnedScope(ScopeGraph(scope))
         others = [item for item in self._scopes.items() if item[0] != name]
         self._scopes = dict([*others, (name, _KeptScope(version, known, learned))][-_SCOPES_KEPT:])
         return learned

@@ -14,7 +14,7 @@ class PaperTask:
     def __init__(self, history: History, settings: Settings) -> None:
         self.history = history
         self.reference = paper.reference_trajectory(history)
-        self.graph = TaskGraph(paper.Paper(history, settings))
+        self.graph = TaskGraph(paper.Paper(history, settings), ("suggestions", "avoid"))
 
     def follow(self, observation: str | None) -> "PaperFollower":
         return PaperFollower(self)

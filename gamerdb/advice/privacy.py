@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -82,6 +83,8 @@ class Privacy:
     def __init__(self, start: Trajectory, secrets: Secrets | None) -> None:
         self._secrets = secrets
         self._heard = Heard(start.goal or start.task, start.observation)
+        self._open: set[str] = set()
+        """Actions with nothing to hide. An episode never forgets what it was told, so they stay so."""
 
     def advance(self, step: Step) -> None:
         self._heard.add(step.action, step.observation, step.message)
@@ -122,7 +125,12 @@ class Privacy:
         return word in self._heard or bool(re.fullmatch(r"\d{1,3}|[aA9\W_]+", word))
 
     def _hidden_in(self, action: str) -> set[str]:
-        return {word for word in self._secrets.of_action(action) if word not in self._heard} if self._secrets else set()
+        if self._secrets is None or action in self._open:
+            return set()
+        unheard = {word for word in _words_of(action) if word not in self._heard}
+        if not (hidden := unheard and unheard & self._secrets.of_action(action)):
+            self._open.add(action)
+        return hidden
 
     def _text(self, text: str, action: str) -> str:
         """Hides the action's hidden values, what its episodes were told, and what is quoted or looks like a value."""
@@ -157,6 +165,7 @@ def _words_in(text: str) -> list[str]:
     return THING.findall(_ESCAPE.sub(" ", _KEY.sub(" ", text)))
 
 
+@lru_cache(maxsize=4096)
 def _words_of(action: str) -> set[str]:
     """All but the names of its tool, its arguments and its options."""
     if parse_call(action):

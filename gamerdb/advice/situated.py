@@ -28,10 +28,12 @@ class SituatedTask:
     def __init__(self, history: History, settings: Settings) -> None:
         self.history = history
         self.model = model = Situated(history, settings)
-        self.graph = TaskGraph(model)
-        self.took = took = self.graph.values.took
         self.solved = bool(history.won.any())
         self.is_conversation = RESPOND in history.actions.numbers
+        self.explores = not (self.solved or self.is_conversation)
+        """A conversation is seldom lost by its first calls, so there a failure is no reason to try others."""
+        self.graph = TaskGraph(model, ("suggestions", "avoid", "tried") if self.explores else ("suggestions", "avoid"))
+        self.took = took = self.graph.values.took
         self.visits, self.successes = (
             np.bincount(model.choices.situation, each, len(model.choices.keys)) for each in (took.tries, took.successes)
         )
@@ -134,8 +136,7 @@ class SituatedFollower:
             yield Item(action, value, self._took.tries.item(choice), self._task.harm(choice))
 
     def fruitless(self) -> Iterator[Item]:
-        """A conversation is seldom lost by its first calls, so there a failure is no reason to try others."""
-        if self._task.solved or self._task.is_conversation:
+        if not self._task.explores:
             return
         for level, (action, value, choice) in self._ranked("tried"):
             tries = self._took.tries.item(choice)

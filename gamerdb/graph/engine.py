@@ -35,6 +35,7 @@ _LARGEST_READING_POOL = 1 << 30
 _POOL_PER_STEP = 512
 _STEPS_PER_THREAD = 100_000
 _MOST_CSV_ROWS = 1000
+_MOST_NAMES = 200
 _FIRST_MATCH = re.compile(r"^MATCH .*", re.MULTILINE)
 
 
@@ -103,6 +104,15 @@ class Graph:
             options = f", from = '{ends[0]}', to = '{ends[1]}'" if ends else ""
             with _file_of(columns) as (path, how):
                 self.run(f"COPY `{table}` FROM '{path}' ({how}{options})")
+
+    def add_names(self, table: str, names: NDArray[Any]) -> None:
+        """Nodes with only their number and name. A few load three times sooner as a parameter than from a file."""
+        if len(names) > _MOST_NAMES:
+            with _parquet_file({"id": np.arange(len(names)), "name": names}) as path:
+                self.run(f"COPY `{table}` (id, name) FROM '{path}' (file_format = 'parquet')")
+        else:
+            create = f"UNWIND range(1, size($names)) AS n CREATE (:`{table}` {{id: n - 1, name: $names[n]}})"
+            self._connection.execute(create, {"names": names.tolist()})
 
     def arrays(self, name: str) -> list[NDArray[np.int64]]:
         """The lists that a file of queries/ collects."""

@@ -1,6 +1,7 @@
 """Getting what is known of a scope: from this process, from a file beside the memory, or by learning it."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,12 +9,14 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from gamerdb.errors import StoreError
+from gamerdb.graph.scope_level import Scope
 from gamerdb.graph.stamps import code_stamp
 from gamerdb.learning import tuning
 from gamerdb.learning.scope.knowledge import Knowledge, learn_scope
 from gamerdb.store import drafts, experience
 from gamerdb.store.experience import ScopeStamp
 from gamerdb.store.file import MemoryFile
+from gamerdb.store.notes import read_notes, standing
 
 SMALL = 3000
 """Up to this `Knowledge.size`, a scope is learned anew after every change."""
@@ -27,27 +30,34 @@ class Known(msgspec.Struct, frozen=True):
     knowledge: Knowledge
 
 
-def know(file: MemoryFile, scope: str, earlier: Known | None = None, *, may_lag: bool = False) -> Known:
-    """`earlier` comes back if it still holds."""
-    if earlier and _holds(file, scope, earlier, may_lag):
-        return earlier
+def know(file: MemoryFile, scope: str, earlier: Known | None = None, *, may_lag: bool = False) -> tuple[Known, Scope]:
+    """`earlier` comes back if it still holds. The scope has the notes that stand now."""
     path = Path(f"{file.path}.scope-{xxh3_64_hexdigest(scope.encode())}")
-    if (kept := _read(path)) and _holds(file, scope, kept, may_lag):
-        return kept
     with file.reading() as connection:
-        stamp, _ = experience.scope_stamp(connection, scope)
+        notes = standing(read_notes(connection, scope), scope)
+        stamp = None
+        for known in _at_hand(earlier, path):
+            stamp, only_grew = experience.scope_stamp(connection, scope, known.stamp)
+            if stamp == known.stamp or (may_lag and only_grew and _is_near(known, stamp)):
+                return known, Scope(scope, known.knowledge, notes)
+        stamp = stamp or experience.scope_stamp(connection, scope)[0]
         window = experience.window(connection, scope, tuning.LESSON_WINDOW, tuning.PATTERN_WINDOW)
     known = Known(stamp, learn_scope(window.episodes, window.for_patterns))
-    if known.knowledge.size > SMALL // 4:
+    # A process that keeps learning a small scope anew would only keep writing it.
+    if known.knowledge.size > (SMALL if earlier else SMALL // 4):
         _keep(file, scope, known, path)
-    return known
+    return known, Scope(scope, known.knowledge, notes)
 
 
-def _holds(file: MemoryFile, scope: str, known: Known, may_lag: bool) -> bool:
-    with file.reading() as connection:
-        now, only_grew = experience.scope_stamp(connection, scope, known.stamp)
-    is_near = abs(now.size - known.stamp.size) <= min(LAG, now.size // 16)
-    return now == known.stamp or (may_lag and only_grew and is_near and known.knowledge.size > SMALL)
+def _at_hand(earlier: Known | None, path: Path) -> Iterator[Known]:
+    if earlier:
+        yield earlier
+    if kept := _read(path):
+        yield kept
+
+
+def _is_near(known: Known, now: ScopeStamp) -> bool:
+    return known.knowledge.size > SMALL and abs(now.size - known.stamp.size) <= min(LAG, now.size // 16)
 
 
 def _read(path: Path) -> Known | None:

@@ -1,13 +1,13 @@
 """One task's graph, in memory, and the answers of the named queries on it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gamerdb.graph import task_level
 from gamerdb.graph.engine import Graph
 from gamerdb.learning.model import Model
 
-RANKINGS = ("suggestions", "avoid", "tried")
 _MOST_CHOICES_AT_ONCE = 20_000
 _LONGEST_LIST = 1000
 
@@ -21,14 +21,15 @@ class Ranked(NamedTuple):
 class TaskGraph:
     """A query costs nearly as much for one situation as for all of a small graph, which is therefore asked once."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, rankings: Sequence[str]) -> None:
+        """`rankings` are the named queries that will be asked."""
         self._situation = model.choices.situation
         self._graph = Graph(None, len(model.history.steps.action), tables=task_level.ADVICE_TABLES)
-        self.values = task_level.learn(self._graph, model)
-        self._answers: dict[str, dict[int, list[Ranked]]] = {name: defaultdict(list) for name in RANKINGS}
+        self.values = task_level.learn(self._graph, model, for_advice=True)
+        self._answers: dict[str, dict[int, list[Ranked]]] = {name: defaultdict(list) for name in rankings}
         self._knows_all = len(self._situation) <= _MOST_CHOICES_AT_ONCE
         if self._knows_all:
-            for name in RANKINGS:
+            for name in rankings:
                 for ranked in self._ask(name, "MATCH (s:Situation)", k=_MOST_CHOICES_AT_ONCE):
                     self._answers[name][self._situation.item(ranked.choice)].append(ranked)
             self._graph.close()

@@ -12,13 +12,16 @@ from gamerdb.learning.paper import Paper
 ADVICE_TABLES = ("Action", "Situation", "LEADS_TO", "TOOK")
 
 
-def learn(graph: Graph, model: Model) -> Values:
-    """Fill the `ADVICE_TABLES`."""
+def learn(graph: Graph, model: Model, *, for_advice: bool = False) -> Values:
+    """Fill the `ADVICE_TABLES`. Advice ranks the edges TOOK, and needs only the names of their actions."""
     _load_situations(graph, model)
     number, source, target = graph.arrays("build/edges")
     order = number.argsort()
     values = model.learn(Moves(source[order], target[order]))
-    graph.copy("Action", _actions(model.history, values))
+    if for_advice:
+        graph.add_names("Action", model.history.actions.name)
+    else:
+        graph.copy("Action", _actions(model.history, values))
     graph.copy("TOOK", _took(model, values))
     return values
 

@@ -16,7 +16,6 @@ from gamerdb.errors import QueryError, StoreError
 from gamerdb.graph import scope_level, task_level
 from gamerdb.graph.engine import Graph, StaleGraphError, engine_name
 from gamerdb.graph.knowing import know
-from gamerdb.graph.scope_level import Scope
 from gamerdb.graph.stamps import code_stamp
 from gamerdb.learning.history import History, history_from
 from gamerdb.learning.paper import Paper
@@ -26,7 +25,7 @@ from gamerdb.settings import Settings
 from gamerdb.store import drafts, experience, reading
 from gamerdb.store.engine import GRAPH_SIDE_FILES, Connection, translated_errors
 from gamerdb.store.file import MemoryFile
-from gamerdb.store.notes import read_notes, standing
+from gamerdb.store.notes import read_notes
 from gamerdb.store.table import Table
 
 _ATTEMPTS = 10
@@ -128,9 +127,9 @@ class WholeGraph:
         task_level.add_landmarks(graph, history, task_level.learn(graph, model))
         del model
         with self._file.reading() as connection:
-            notes = read_notes(connection)
-        names = sorted({*history.tasks.scope.tolist(), *(note.scope for note in notes)})
-        scopes = [Scope(name, know(self._file, name).knowledge, standing(notes, name)) for name in names]
+            noted = [note.scope for note in read_notes(connection)]
+        names = sorted({*history.tasks.scope.tolist(), *noted})
+        scopes = [know(self._file, name)[1] for name in names]
         scope_level.learn(graph, scopes)
         scope_level.add_links(graph, scopes, history)
 
