@@ -8,11 +8,12 @@ python benchmarks/ablate.py tests
 import io
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 import click
@@ -26,26 +27,40 @@ _NEVER = 10**9
 _TUNING = "gamerdb.learning.tuning"
 _MODEL = "gamerdb.learning.situated"
 _FOLLOWER = "gamerdb.advice.situated.SituatedFollower"
-RULES: dict[str, tuple[str, object] | None] = {
-    "nothing": None,
-    "shortcuts": (f"{_MODEL}.shortcuts", lambda *_: []),
-    "giving up a shortcut": (f"{_TUNING}.SHORTCUT_MISSES", _NEVER),
-    "milestones": (f"{_MODEL}.milestones", lambda paths, _: np.zeros(len(paths.step), bool)),
-    "observations as state": (f"{_MODEL}.shows_state", lambda history: np.zeros(len(history.tasks.name), bool)),
-    "seeing through noise": (f"{_TUNING}.NOISY_REPEATS", _NEVER),
-    "placing a final score": (f"{_TUNING}.EPISODES_TO_COMPARE", _NEVER),
-    "blame for lost episodes": (f"{_TUNING}.LOSSES_TO_BLAME", _NEVER),
-    "danger ahead": (f"{_TUNING}.DANGER_DISCOUNT", 0.0),
-    "tried": (f"{_FOLLOWER}.fruitless", lambda _: iter(())),
-    "leading back": ("gamerdb.advice.route.Route.next", lambda _: None),
-    "this episode's errors": ("gamerdb.advice.recent.Recent.advance", lambda *_: None),
-}
+_ALF, _FINAL, _PDDL, _NOISY, _SCIENCE = "ALFWorld", "ALFWorld, final score only", "PDDL", "PDDL, noisy", "ScienceWorld"
 SUITES = {
-    "ALFWorld": ("alfworld", "--tasks", "even:20"),
-    "ALFWorld, final score only": ("alfworld", "--tasks", "even:20", "--feedback", "final"),
-    "PDDL": ("pddl", "--tasks", "even"),
-    "PDDL, noisy": ("pddl", "--tasks", "even", "--noisy"),
-    "ScienceWorld": ("scienceworld", "--tasks", "even:20"),
+    _ALF: ("alfworld", "--tasks", "even:20"),
+    _FINAL: ("alfworld", "--tasks", "even:20", "--feedback", "final"),
+    _PDDL: ("pddl", "--tasks", "even:15"),
+    _NOISY: ("pddl", "--tasks", "even:15", "--noisy"),
+    _SCIENCE: ("scienceworld", "--tasks", "even:10"),
+}
+
+
+class Rule(NamedTuple):
+    target: str | None
+    off: object
+    suites: tuple[str, ...]
+    """Those that the rule was made for."""
+
+
+RULES = {
+    "nothing": Rule(None, None, tuple(SUITES)),
+    "shortcuts": Rule(f"{_MODEL}.shortcuts", lambda *_: [], (_ALF, _NOISY)),
+    "giving up a shortcut": Rule(f"{_TUNING}.SHORTCUT_MISSES", _NEVER, (_ALF, _NOISY)),
+    "milestones": Rule(
+        f"{_MODEL}.milestones", lambda paths, _: np.zeros(len(paths.step), bool), (_ALF, _FINAL, _NOISY, _SCIENCE)
+    ),
+    "observations as state": Rule(
+        f"{_MODEL}.shows_state", lambda history: np.zeros(len(history.tasks.name), bool), (_PDDL,)
+    ),
+    "seeing through noise": Rule(f"{_TUNING}.NOISY_REPEATS", _NEVER, (_NOISY,)),
+    "placing a final score": Rule(f"{_TUNING}.EPISODES_TO_COMPARE", _NEVER, (_FINAL,)),
+    "blame for lost episodes": Rule(f"{_TUNING}.LOSSES_TO_BLAME", _NEVER, (_FINAL,)),
+    "danger ahead": Rule(f"{_TUNING}.DANGER_DISCOUNT", 0.0, (_PDDL,)),
+    "tried": Rule(f"{_FOLLOWER}.fruitless", lambda _: iter(()), (_ALF, _PDDL)),
+    "leading back": Rule("gamerdb.advice.route.Route.next", lambda _: None, (_ALF,)),
+    "this episode's errors": Rule("gamerdb.advice.recent.Recent.advance", lambda *_: None, (_ALF,)),
 }
 
 Row = dict[str, object]
@@ -59,9 +74,11 @@ def ablate() -> None:
 @ablate.command()
 @click.argument("data")
 @click.argument("out", type=Path)
-def suites(data: str, out: Path) -> None:
-    """Success at N=64 with the stand-in, on the tuning half and three seeds."""
-    _print_table(partial(_successes, data, out))
+@click.option("--suite", "names", type=click.Choice(list(SUITES)), multiple=True, default=list(SUITES))
+@click.option("--rule", "rules", type=click.Choice(list(RULES)), multiple=True, default=list(RULES))
+def suites(data: str, out: Path, names: Sequence[str], rules: Sequence[str]) -> None:
+    """Success (and progress) at N=32 with the stand-in, on the tuning half and three seeds."""
+    _print_table(partial(_successes, data, out, names), rules)
 
 
 @ablate.command()
@@ -77,13 +94,15 @@ def tests() -> None:
     _print_table(_test)
 
 
-def _successes(data: str, out: Path, rule: str) -> Row:
-    row: Row = {}
-    for name, suite in SUITES.items():
-        options = "--methods", "situated", "-n", "64", "--steps", "20", "--seeds", "0,1,2", "--json"
+def _successes(data: str, out: Path, names: Sequence[str], rule: str) -> Row:
+    row: Row = dict.fromkeys(names, "")
+    for name in (name for name in names if name in RULES[rule].suites):
+        options = "--methods", "situated", "-n", "32", "--steps", "20", "--seeds", "0,1,2", "--json"
         with redirect_stdout(io.StringIO()) as printed:
-            gamerdb(["bench", *suite, *options, "--data", data, "--out", str(out / rule / name)], standalone_mode=False)
-        row[name] = f"{json.loads(printed.getvalue())['methods'][0]['success_at'][-1]:.0%}"
+            places = "--data", data, "--out", str(out / rule / name)
+            gamerdb(["bench", *SUITES[name], *options, *places], standalone_mode=False)
+        (result,) = json.loads(printed.getvalue())["methods"]
+        row[name] = f"{100 * result['success_at'][-1]:.0f} ({100 * result['progress_at'][-1]:.0f})"
     return row
 
 
@@ -104,15 +123,15 @@ def _test(rule: str) -> Row:
 
 
 def _without(rule: str, measure: Callable[[str], Row]) -> Row:
-    if change := RULES[rule]:
-        patch(*change).start()
+    if target := RULES[rule].target:
+        patch(target, RULES[rule].off).start()
     return {"Without": rule} | measure(rule)
 
 
-def _print_table(measure: Callable[[str], Row]) -> None:
+def _print_table(measure: Callable[[str], Row], rules: Iterable[str] = RULES) -> None:
     # A process for each rule, so that nothing learned with it is remembered.
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        for number, row in enumerate(pool.imap(partial(_without, measure=measure), RULES)):
+        for number, row in enumerate(pool.imap(partial(_without, measure=measure), rules)):
             for cells in (row, ["---"] * len(row), row.values())[2 if number else 0 :]:
                 print("|", " | ".join(map(str, cells)), "|", flush=True)
 
