@@ -30,7 +30,7 @@ class Lessons:
             (self.minor if failure and failure.is_minor else self.listed).append(lesson)
             if failure:
                 self.by_kind[failure.kind] = lesson
-            if lesson.tool and (failure is None or (failure.condition is not None and not failure.is_minor)):
+            if lesson.tool and (failure is None or (failure.conditions and not failure.is_minor)):
                 self.by_tool[lesson.tool].append((lesson, failure))
 
 
@@ -67,13 +67,12 @@ class LessonFollower:
         for step in self._unread:
             self._surroundings.advance(step)
         self._unread.clear()
-        call = self._surroundings.of(action, tool)
-        met = [
-            (replace(lesson, examples=()), failure.firmness if failure else 0.0)
-            for lesson, failure in candidates
-            if failure is None or all(clause.holds(call) for clause in failure.condition or ())
-        ]
-        return max(met, key=lambda each: each[1], default=(None, 0.0))
+        call = self._surroundings.of(action)
+        met = [(lesson, 0.0) for lesson, failure in candidates if failure is None]
+        for lesson, failure in candidates:
+            met += [(lesson, each.firmness) for each in (failure.conditions if failure else ()) if each.holds(call)]
+        firmest, firmness = max(met, key=lambda each: each[1], default=(None, 0.0))
+        return firmest and replace(firmest, examples=()), firmness
 
 
 def _learned(failure: Failure, scope: str) -> Lesson:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gamerdb.advice.evidence import errored
 from gamerdb.learning import tuning
 from gamerdb.learning.risk import by_tool, shrunk
-from gamerdb.learning.scope.calls import error_of
+from gamerdb.learning.scope.calls import error_of, only_looks
 from gamerdb.records import RESPOND, Item, Step
 
 
@@ -16,6 +16,8 @@ class Recent:
         """The actions that have errored since anything last worked."""
         self.errors: Counter[str] = Counter()
         self._tries: Counter[str] = Counter()
+        self._unmended: set[str] = set()
+        """The actions that have errored since anything last changed."""
         self._tool_errors: Counter[str] = Counter()
         self._tool_tries: Counter[str] = Counter()
         self._last: Step | None = None
@@ -31,8 +33,11 @@ class Recent:
             self.errors[step.action] += 1
             self._tool_errors[tool] += 1
             self.just_failed[step.action] = step
+            self._unmended.add(step.action)
         elif step.action != RESPOND and not step.error:
             self.just_failed.clear()
+            if not only_looks(tool):
+                self._unmended.clear()
 
     def warnings(self) -> Iterator[Item]:
         """What has just errored, the latest first, and what the episode is stuck on."""
@@ -47,4 +52,5 @@ class Recent:
         if action in self.just_failed:
             return max(prior, tuning.RETRY_FAILS)
         chance = by_tool(action, self._tool_errors[tool], self._tool_tries[tool], prior, tuning.EPISODE_PRIOR)
-        return shrunk(self.errors[action], self._tries[action], chance, tuning.ACTION_PRIOR)
+        errors = self.errors[action] * (1 if action in self._unmended else tuning.STALE_ERRORS)
+        return shrunk(errors, self._tries[action], chance, tuning.ACTION_PRIOR)

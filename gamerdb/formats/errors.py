@@ -63,6 +63,8 @@ _SEARCHES = words("ack ag egrep fgrep findstr grep lsof pgrep pidof rg test type
 _COMPARISONS = frozenset(("cmp", "diff", "git diff"))
 _ONLY_SHOW = words("cat cd cut echo find head ls nl printf pwd sed sort tail tr uniq wc") | {"git log", "git status"}
 _MAY_SEARCH = re.compile(r"grep|diff|check-ignore|\[ |\b(?:ack|ag|cmp|command|findstr|lsof|pidof|rg|test|type|which) ")
+_SEARCHING_TOOL = re.compile(r"(?i)(?:\w*[_.])?search\w*\(")
+_NO_MATCH = re.compile(r"(?i)(?:\w*error: )*(?:no (?:[\w ]{1,40} found|results|matches)|.{1,60}' not found\.?$)")
 _FRAME = re.compile(
     r"</?(?:output|returncode|untrusted_context)>|^(?:Chunk ID|Wall time|Original token count|Process Group PGID"
     r"|Command|Directory|Signal|Background PIDs): .*|^(?:Output|Stdout|Stderr|Error):(?: \((?:empty|none)\))?"
@@ -103,11 +105,13 @@ def never_ran(observation: str | None) -> bool:
 
 
 def found_nothing(action: str, observation: str | None, exit_code: int | None = None) -> bool:
-    """Whether a shell action's exit code 1 only means that a search had no match, or that a comparison differed.
+    """Whether a flag, or a shell's exit code 1, only means that a search had no match or that a comparison differed.
 
     The code is read from the observation unless it is given. Where neither has one, only silence counts.
     """
     script, output = script_in(action), observation or ""
+    if _SEARCHING_TOOL.match(action):
+        return bool(_NO_MATCH.match(output))
     if not _MAY_SEARCH.search(script):
         return False
     fields = _fields(output)

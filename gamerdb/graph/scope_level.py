@@ -106,8 +106,9 @@ def _failures(scope: Scope) -> list[tuple[Any, ...]]:
 
 
 def _failure(each: Failure, is_muted: bool) -> tuple[Any, ...]:
-    condition = "" if each.condition is None else " and ".join(map(str, each.condition)) or "always"
-    told = each.id, each.tool, each.error, each.text, condition, each.firmness, each.fix.action if each.fix else ""
+    condition = ", or ".join(map(str, each.conditions))
+    firmness = max((condition.firmness for condition in each.conditions), default=0.0)
+    told = each.id, each.tool, each.error, each.text, condition, firmness, each.fix.action if each.fix else ""
     counts = each.errors, each.episodes, each.wasted, each.worth, _moment(each.last_seen)
     return *told, *counts, each.is_lesson, each.is_minor, is_muted
 

@@ -41,6 +41,8 @@ COMMAND_ERRORS = 0.55
 ACTION_PRIOR = 0.5
 EPISODE_PRIOR = 2.0
 RETRY_FAILS = 0.9
+STALE_ERRORS = 0.4
+"""An episode's own error counts this much once it has changed something, which is mostly meant to mend it."""
 DOUBT = 4
 """Risks are ranked as if this many more tries had gone well,"""
 BAD_LUCK = 0.75

@@ -20,6 +20,7 @@ _LOOKS = words("awk cat echo file find glob grep head ls nl pwd read rg sed sort
 _LOOKING_TOOL = re.compile(
     r"(?:get|list|search|find|read|view|think|todo)|git (?:diff|log|show|status)|command -v|.* view$"
 )
+_EDITS = re.compile(r"(?i)cat >|sed -i|tee$|.*(?:edit|write|patch)")
 _PREPARES = words(". cd export set source")
 
 
@@ -41,7 +42,7 @@ def calls_of(run: Trajectory) -> list[Call]:
         has_run = error is not None or not (step.error or never_ran(step.observation))
         if step.action != RESPOND and has_run:
             tool = working_tool(step.action, step.tool or "", error)
-            calls.append(Call(place, step, tool, error, surroundings.of(step.action, step.tool or "")))
+            calls.append(Call(place, step, tool, error, surroundings.of(step.action)))
         surroundings.advance(step)
     return calls
 
@@ -83,6 +84,10 @@ def programs_in(action: str, tool: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def only_looks(tool: str) -> bool:
     return tool.lower() in _LOOKS or bool(_LOOKING_TOOL.match(tool.lower()))
+
+
+def edits(tool: str) -> bool:
+    return bool(_EDITS.match(tool))
 
 
 def aftermath(calls: Sequence[Call], index: int) -> tuple[list[Call], bool]:

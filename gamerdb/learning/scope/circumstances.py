@@ -22,12 +22,10 @@ _VALUED = ("field", "form")
 _PLAIN = re.compile(r"[a-z][a-z _()-]{0,30}")
 _PHRASES = {
     "field": ("{} is {}", "{} is not {}"),
-    "form": ("{} has the form {}", "{} does not have the usual form, {}"),
+    "form": ("{} looks like {} (a: letters, 9: digits)", "{} does not look like {} (a: letters, 9: digits)"),
     "used": ("`{}` has been called", "`{}` has not been called first"),
     "given": ("`{}` has already been called with that {}", "`{}` has not been called with that {} first"),
-    "failed": ("it has just failed", "it has not just failed"),
-    "again": ("the same call has just failed", "the same call has not just failed"),
-    "untold": ("its `{}` was not given by anyone", "its `{}` was given"),
+    "untold": ("its `{}` is a guess that nothing earlier gave", "its `{}` was given earlier"),
     "has": ("it has the argument `{}`", "it lacks the argument `{}`"),
     "overlap": ("`{}` and `{}` have a value in common", "`{}` and `{}` have no value in common"),
     "uneven": ("`{}` and `{}` differ in length", "`{}` and `{}` are of one length"),
@@ -65,14 +63,10 @@ class Surroundings:
         self._objects: dict[str, dict[str, Any]] = {}
         self._used: set[Fact] = set()
         self._given: dict[str, set[str]] = defaultdict(set)
-        self._failed: Step | None = None
 
     def advance(self, step: Step) -> None:
         self._heard.add(step.observation)
-        if step.action == RESPOND:
-            return
-        self._failed = step if step.error else None
-        if step.error:
+        if step.action == RESPOND or step.error:
             return
         tool = step.tool or ""
         self._used.add(("used", tool))
@@ -84,17 +78,15 @@ class Surroundings:
             if place.lower().endswith(("id", "number", " keys")):
                 self._objects.update({entry.text: entry.holder for entry in entries if isinstance(entry.holder, dict)})
 
-    def of(self, action: str, tool: str) -> Circumstances:
+    def of(self, action: str) -> Circumstances:
         facts = set(self._used)
-        if self._failed and self._failed.tool == tool:
-            facts.update([("failed",), ("again",)] if self._failed.action == action else [("failed",)])
         if call := parse_call(action):
             facts.update(self._of_arguments(call[1]))
         else:
             words = [word for command in commands_in(action) for word in command][:_MOST_WORDS]
             facts.update(("word", word) for word in words if len(word) <= 60 and word.split() == [word])
         fields = frozenset(fact[:2] for fact in facts if fact[0] in _VALUED)
-        return Circumstances(frozenset(fact for fact in facts if fact[0] != "field" or fact[2]), fields)
+        return Circumstances(frozenset(fact for fact in facts if fact[0] not in _VALUED or fact[2]), fields)
 
     def _of_arguments(self, arguments: dict[str, Any]) -> Iterator[Fact]:
         for argument, value in arguments.items():
@@ -105,14 +97,15 @@ class Surroundings:
                 if isinstance(item, str) and (is_id(text) or name.endswith(("path", "file"))):
                     yield from (("given", tool, name) for tool in self._given.get(text, ()))
                 if isinstance(item, str) and is_id(text):
-                    if not item.isalnum():
-                        yield "form", f"`{name}`", form_of(item[:_LONGEST_FORM])
+                    # A plain code mixes letters and digits at random, so its form says nothing.
+                    yield "form", f"`{name}`", "" if item.isalnum() else form_of(item[:_LONGEST_FORM])
                     if text not in self._heard:
                         yield "untold", name
                 owner = re.sub(r"_?(?:ids?|number)$", "", name, flags=re.IGNORECASE).replace("_", " ") or "object"
                 for field, known in self._objects.get(text, {}).items():
                     if not isinstance(known, dict | list):
-                        yield "field", f"the {owner}'s {field}", _plain(known)
+                        label = f"`{field}`" if isinstance(known, bool) else field
+                        yield "field", f"the {owner}'s {label}", _plain(known)
         lists = {
             name: set(map(as_json, value[:_MOST_ITEMS])) for name, value in arguments.items() if isinstance(value, list)
         }

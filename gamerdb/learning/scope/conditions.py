@@ -1,16 +1,18 @@
 """The one or two facts under which a kind of call fails."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
-from math import comb
 from typing import NamedTuple
 
 from gamerdb.learning import tuning
 from gamerdb.learning.scope.circumstances import Circumstances, Clause, Fact
+from gamerdb.learning.scope.headlines import says_missing
 
 _CLAUSES_PAIRED = 12
+_MOST_CAUSES = 2
 _BY_CHANCE = 0.2
 _PREFERRED = ("field", "form", "given", "overlap", "uneven", "untold", "has", "word", "used")
 
@@ -29,14 +31,30 @@ class Condition(NamedTuple):
     def firmness(self) -> float:
         return self.failed / (self.failed + self.worked + 0.5)
 
+    def holds(self, call: Circumstances) -> bool:
+        return all(clause.holds(call) for clause in self.clauses)
 
-def condition_of(failed: Seen, worked: Seen, error: str) -> Condition | None:
-    """The simplest condition that covers the most failures, is seldom wrong, and is unlikely to be a coincidence."""
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.clauses)) or "always"
+
+
+def conditions_of(failed: Seen, worked: Seen, error: str) -> tuple[Condition, ...]:
+    """One error can have several causes, so the search goes on among the failures that are not yet explained."""
     whole = Condition((), _owners(failed), _owners(worked))
     if whole.failed < tuning.LEAST_OWNERS:
-        return None
-    if not worked:
-        return whole
+        return ()
+    found: list[Condition] = []
+    rest = failed
+    while worked and len(found) < _MOST_CAUSES and (condition := _best_condition(rest, worked, error)):
+        found.append(condition)
+        rest = [(owner, call) for owner, call in rest if not condition.holds(call)]
+    always_fails = min(whole.firmness, len(failed) / (len(failed) + len(worked))) >= tuning.FIRM
+    return (whole,) if always_fails and not found else tuple(found)
+
+
+def _best_condition(failed: Seen, worked: Seen, error: str) -> Condition | None:
+    """The one that is seldom wrong and least likely to be a coincidence."""
+    whole = Condition((), _owners(failed), _owners(worked))
     covers: dict[tuple[frozenset[int], ...], Clause] = {}
     for clause in _clauses(failed, worked, error):
         cover = tuple(
@@ -50,25 +68,21 @@ def condition_of(failed: Seen, worked: Seen, error: str) -> Condition | None:
         clauses = tuple(covers[cover] for cover in chosen)
         return Condition(clauses, _owners(failed[n] for n in bad), _owners(worked[n] for n in good))
 
+    def doubt(part: Condition, within: Condition) -> float:
+        """A clause has to beat as many coincidences as there were clauses, unless the error points at it."""
+        added = [clause for clause in part.clauses if clause not in within.clauses]
+        return _coincidence(part, within) * math.prod(1 if _is_named(each, error) else len(covers) for each in added)
+
     singles = {cover: weighed(cover) for cover in covers}
+    options = list(singles.values())
     telling = sorted(covers, key=lambda cover: _coincidence(singles[cover], whole))[:_CLAUSES_PAIRED]
-    options = [*singles.values(), *(weighed(*pair) for pair in combinations(telling, 2))]
-    # A clause has to beat as many coincidences as there were clauses to choose from, unless the error points at it.
-    doubts = [
-        (
-            _coincidence(each, whole) * len(covers) ** sum(not _is_named(one, error) for one in each.clauses),
-            each,
-        )
-        for each in options
-    ]
-    sound = [
-        (doubt, each)
-        for doubt, each in doubts
-        if doubt <= _BY_CHANCE and each.failed >= tuning.LEAST_OWNERS and each.firmness >= tuning.FIRM
-    ]
-    if sound:
-        return min(sound, key=lambda pair: pair[0])[1]
-    return whole if min(whole.firmness, len(failed) / (len(failed) + len(worked))) >= tuning.FIRM else None
+    for one, other in combinations(telling, 2):
+        pair = weighed(one, other)
+        if max(doubt(pair, singles[one]), doubt(pair, singles[other])) <= _BY_CHANCE:
+            options.append(pair)
+    firm = [each for each in options if each.failed >= tuning.LEAST_OWNERS and each.firmness >= tuning.FIRM]
+    best = min(firm, key=lambda each: doubt(each, whole), default=None)
+    return best if best and doubt(best, whole) <= _BY_CHANCE else None
 
 
 def _clauses(failed: Seen, worked: Seen, error: str) -> list[Clause]:
@@ -89,8 +103,11 @@ def _clauses(failed: Seen, worked: Seen, error: str) -> list[Clause]:
 
 
 def _is_named(clause: Clause, error: str) -> bool:
-    """ "Non-delivered order cannot be exchanged" names a value of the order's status."""
-    return clause.fact[0] == "field" and any(word in error.lower() for word in re.findall(r"[a-z]{4,}", clause.fact[2]))
+    """ "Non-delivered order cannot be exchanged" names a value of the order's status, and "not found" a guess."""
+    kind, *parts = clause.fact
+    if kind == "untold":
+        return clause.truth and says_missing(error)
+    return kind == "field" and any(word in error.lower() for word in re.findall(r"[a-z]{4,}", parts[1]))
 
 
 def _holders(calls: Seen) -> dict[Fact, set[int]]:
@@ -109,6 +126,7 @@ def _coincidence(part: Condition, whole: Condition) -> float:
     """Fisher's test: the chance that a part of this size holds as many of the failures."""
     size = part.failed + part.worked
     ways = sum(
-        comb(whole.failed, n) * comb(whole.worked, size - n) for n in range(part.failed, min(size, whole.failed) + 1)
+        math.comb(whole.failed, n) * math.comb(whole.worked, size - n)
+        for n in range(part.failed, min(size, whole.failed) + 1)
     )
-    return ways / comb(whole.failed + whole.worked, size)
+    return ways / math.comb(whole.failed + whole.worked, size)

@@ -9,19 +9,21 @@ from xxhash import xxh3_64_hexdigest
 
 from gamerdb.formats.calls import parse_call
 from gamerdb.learning import tuning
-from gamerdb.learning.scope.calls import Call, aftermath, only_looks
-from gamerdb.learning.scope.circumstances import Clause
-from gamerdb.learning.scope.conditions import Condition, condition_of
+from gamerdb.learning.scope.calls import Call, aftermath, edits, only_looks
+from gamerdb.learning.scope.conditions import Condition, conditions_of
 from gamerdb.learning.scope.examples import Example, is_conversation
 from gamerdb.learning.scope.fixes import Fix, Mishap, fix_of
-from gamerdb.learning.scope.headlines import FAILING_CHECKS, GAP, kind_of_error, shared_wording
+from gamerdb.learning.scope.headlines import FAILING_CHECKS, GAP, kind_of_error, says_missing, shared_wording
 from gamerdb.learning.scope.templates import template_of
+from gamerdb.learning.scope.wording import lesson_text
 from gamerdb.records import Sighting
-from gamerdb.text import code, count, quote
+from gamerdb.text import code
 
 _SIGHTINGS_KEPT = 5
 _OWN_KIND = 3
-"""From this many owners on, an error is a kind of its own, values and all: a missing module is not any other."""
+"""From this many owners on, a missing thing is a kind of its own: one module is not any other."""
+_COMMON = 5
+"""From this many owners on, a command's error is worth knowing of even without a condition or a fix."""
 _LUCKY = 0.05
 _VAGUE = 0.5
 _SLIPS = re.compile(r"(?:Syntax|Indentation|Name|Attribute|Type|Index|Key)Error|syntax error")
@@ -39,9 +41,8 @@ class Failure(msgspec.Struct, frozen=True):
     """Several owners have met it, it is not the work itself, and it has neither stopped happening nor faded."""
     is_minor: bool
     """A slip, or too vague to be of use before it happens."""
-    condition: tuple[Clause, ...] | None
-    """Under which calls of the tool mostly fail so. It is empty if they always do."""
-    firmness: float
+    conditions: tuple[Condition, ...]
+    """Under any of them calls of the tool mostly fail so. One without clauses says that they always do."""
     fix: Fix | None
     errors: int
     episodes: int
@@ -84,10 +85,9 @@ def learn_failures(examples: Sequence[Example], calls: Sequence[Sequence[Call]])
     owners = Counter(kind for kind, _ in {(kind, mishap.owner) for _, mishap, kinds in errors for kind in kinds})
     grouped: dict[str, list[tuple[int, Mishap]]] = defaultdict(list)
     for number, mishap, (narrow, wide) in errors:
+        is_missing = narrow.startswith("\n") and says_missing(narrow)
         is_own_kind = (
-            narrow.startswith("\n")
-            and owners[narrow] >= _OWN_KIND
-            and (3 * owners[narrow] >= owners[wide] or "'" in narrow)
+            is_missing and owners[narrow] >= _OWN_KIND and (3 * owners[narrow] >= owners[wide] or "'" in narrow)
         )
         grouped[narrow if is_own_kind else wide].append((number, mishap))
     return [_failure(kind, found, examples, by_tool) for kind, found in grouped.items()]
@@ -108,30 +108,32 @@ def _failure(
     failed = [(number, mishap.call) for number, mishap in found if mishap.call.tool == tool]
     worked = _still_telling([(number, call) for number, call in by_tool[tool] if call.error is None], failed, examples)
     bad, good = ([(examples[number].owner, call.circumstances) for number, call in each] for each in (failed, worked))
-    condition = condition_of(bad, good, error) if is_shared else None
-    fix = fix_of(mishaps, condition is not None and not _is_slip(tool, error)) if is_shared else None
-    is_over = _is_retired(numbers, worked, condition) or _has_faded(latest.age, numbers, condition)
+    conditions = conditions_of(bad, good, error) if is_shared else ()
+    is_always = bool(conditions) and not conditions[0].clauses
+    fix = fix_of(mishaps, bool(conditions) and not _is_slip(tool, error)) if is_shared else None
+    is_over = _is_retired(numbers, worked, conditions) or (is_always and _has_faded(latest.age, numbers))
 
     wasted = [_wasted(mishap) for mishap in mishaps]
     recent = sum(
         steps * 0.5 ** (examples[number].age / (4 * tuning.FADE))
         for (number, _), steps in zip(found, wasted, strict=True)
     )
-    is_specific = condition is not None or (fix is not None and fix.is_specific)
-    is_minor = _is_slip(tool, error) or not (is_specific or GAP not in error or not kind.startswith("\n"))
+    is_specific = bool(conditions) or (fix is not None and fix.is_specific)
+    if kind.startswith("\n"):
+        speaks_for_itself = GAP not in error and len(one_each) >= _COMMON
+    else:
+        speaks_for_itself = fix is not None or not says_missing(error)  # A tool's refusal mostly states its rule.
     is_session = latest.run.project or (kind.startswith("\n") and len(numbers) == len(one_each))
     noun = "session" if is_session else "customer" if is_conversation(latest.run) else "task"
-    subject = code(tool) if 2 * tools[tool] > len(one_each) else f"{code(tool)}, like other commands,"
     return Failure(
         id=failure_id(kind),
         kind=kind,
         tool=tool,
         error=error,
-        text=_sentences(subject, error, count(len(one_each), noun), condition, fix),
-        is_lesson=is_shared and not is_over and (condition is not None or error.strip(GAP) != ""),
-        is_minor=is_minor and not (condition and not condition.clauses),
-        condition=condition.clauses if condition else None,
-        firmness=condition.firmness if condition else 0.0,
+        text=lesson_text(_subject(tool, mishaps), error, len(one_each), noun, conditions, fix),
+        is_lesson=is_shared and not is_over and (bool(conditions) or error.strip(GAP) != ""),
+        is_minor=not is_always and (_is_slip(tool, error) or not (is_specific or speaks_for_itself)),
+        conditions=conditions,
         fix=fix,
         errors=len(found),
         episodes=len(numbers),
@@ -149,20 +151,19 @@ def _is_slip(tool: str, error: str) -> bool:
     return bool(_SLIPS.match(error)) or (_NO_SUCH_FILE in error and (only_looks(tool) or tool == "rm"))
 
 
-def _sentences(subject: str, error: str, met_by: str, condition: Condition | None, fix: Fix | None) -> str:
-    saying = f": {quote(error)}" if error else ""
-    if condition is None:
-        text = f"{subject} sometimes fails here{saying} ({met_by})."
-    elif not condition.clauses:
-        text = f"{subject} fails here{saying} ({met_by})."
-    else:
-        how_often = (
-            f"{condition.failed} of {condition.failed + condition.worked} who tried"
-            if condition.worked
-            else "every time"
-        )
-        text = f"{subject} fails when {' and '.join(map(str, condition.clauses))}{saying} ({met_by}, {how_often})."
-    return f"{text} {fix.sentence} ({fix.owners})." if fix else text
+def _subject(tool: str, mishaps: Sequence[Mishap]) -> str:
+    """A script that sessions write for themselves has whatever name they give it."""
+    one_each = {mishap.owner: mishap for mishap in mishaps}.values()
+    if 2 * sum(map(_runs_own_script, one_each)) > len(one_each):
+        return f"A new script such as {code(tool)}"
+    is_usual = 2 * sum(mishap.call.tool == tool for mishap in one_each) > len(one_each)
+    return code(tool) if is_usual else f"{code(tool)}, like other commands,"
+
+
+def _runs_own_script(mishap: Mishap) -> bool:
+    tool, earlier = mishap.call.tool, (call.step for call in mishap.calls[: mishap.number + 1])
+    writes = (step.action for step in earlier if edits(step.tool or "") and step.tool != "sed -i")
+    return "." in tool and any(tool in action.partition("\n")[0] for action in writes)
 
 
 def _without_arguments(error: str, action: str) -> str:
@@ -184,16 +185,16 @@ def _still_telling(
     return [] if len(since) >= tuning.RUN and len(set(since)) >= tuning.LEAST_OWNERS else worked
 
 
-def _is_retired(numbers: list[int], worked: list[tuple[int, Call]], condition: Condition | None) -> bool:
+def _is_retired(numbers: list[int], worked: list[tuple[int, Call]], conditions: Sequence[Condition]) -> bool:
     """Whether it has been put to the test since, and passed too often for luck."""
     tests = [
         number
         for number, call in worked
-        if all(each.holds(call.circumstances) for each in (condition.clauses if condition else ()))
+        if not conditions or any(each.holds(call.circumstances) for each in conditions)
     ]
     passed = [number for number in tests if number > numbers[-1]]
     rate = len(numbers) / len({*numbers, *(number for number in tests if numbers[0] < number < numbers[-1])})
-    if rate >= tuning.FIRM and len(numbers) >= tuning.LEAST_OWNERS and (condition or _is_one_spell(numbers, tests)):
+    if rate >= tuning.FIRM and len(numbers) >= tuning.LEAST_OWNERS and (conditions or _is_one_spell(numbers, tests)):
         return len(passed) >= tuning.RUN
     rate = len(numbers) / len({*numbers, *(number for number in tests if number < numbers[-1])})
     return len(passed) >= tuning.RUN and (1 - rate) ** len(set(passed)) < _LUCKY**2
@@ -204,10 +205,8 @@ def _is_one_spell(numbers: list[int], tests: list[int]) -> bool:
     return len(set(numbers) - set(tests)) >= tuning.RUN or not any(number < numbers[-1] for number in tests)
 
 
-def _has_faded(age: int, numbers: list[int], condition: Condition | None) -> bool:
+def _has_faded(age: int, numbers: list[int]) -> bool:
     """A warning against every use of a tool keeps agents from finding that it works again. A condition does not."""
-    if condition is None or condition.clauses:
-        return False
     return age >= max(tuning.FADE, 3 * (numbers[-1] - numbers[0]) / len(numbers))
 
 

@@ -2,20 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gamerdb.formats.calls import parse_call
 from gamerdb.formats.shell import script_in
 from gamerdb.learning import tuning
-from gamerdb.learning.scope.calls import Call, aftermath, only_looks, programs_in
+from gamerdb.learning.scope.calls import Call, aftermath, edits, only_looks, programs_in
 from gamerdb.text import code
 
 _LONGEST_COMMAND = 120
+_LONGEST_LINE = 70
 _LEAST_SHARE = 0.3
 _SHORTEST_NAME = 6
-_NAME = re.compile(r"-{0,2}[A-Za-z_]\w*(?:[.=/-]\w+)*")
-_EDITS = re.compile(r"(?i)cat >|sed -i|tee$|.*(?:edit|write|patch)")
+_NAME = re.compile(r"""-{0,2}[A-Za-z_]\w*(?:[.=-]\w+)*(?:=['"][\w.-]{1,20}['"])?""")
 
 
 class Mishap(NamedTuple):
@@ -47,7 +47,7 @@ def tools_that_mended(calls: Sequence[Call], index: int) -> dict[tuple[str, str]
     """Each tool that may have put an error right, and how: `first`, `changed`, `again` or `instead`."""
     failed, (following, is_mended) = calls[index], aftermath(calls, index)
     if not is_mended:
-        others = [call for call in following if not _EDITS.match(call.tool)]
+        others = [call for call in following if not edits(call.tool)]
         acting = others if only_looks(failed.tool) else [call for call in others if not only_looks(call.tool)]
         return {("instead", call.tool): call for call in acting[:1]}
     *between, last = following
@@ -63,14 +63,14 @@ def fix_of(mishaps: Sequence[Mishap], is_firm: bool) -> Fix | None:
     """The way out that the most owners took. Looking around is one only if it was all that they did.
 
     After a mere slip agents go on with their work, so another tool is a way out only if it is akin to the first, or
-    if the first was bound to fail.
+    if the first was bound to fail and most took it.
     """
     ways: dict[tuple[str, str], list[_Attempt]] = defaultdict(list)
     for mishap in mishaps:
         found = tools_that_mended(mishap.calls, mishap.number)
         acts = any(how == "changed" or not only_looks(tool) for how, tool in found)
         for (how, tool), call in found.items():
-            is_aside = how == "instead" and not is_firm and _words(tool).isdisjoint(_words(mishap.call.tool))
+            is_aside = how == "instead" and not is_firm and not _is_akin(call, mishap.call)
             if not (is_aside or (acts and how == "first" and only_looks(tool))):
                 ways[how, tool].append(_Attempt(mishap, call))
     if not ways:
@@ -80,12 +80,15 @@ def fix_of(mishaps: Sequence[Mishap], is_firm: bool) -> Fix | None:
     owners, everyone = _owners(attempts), _owners(attempt for each in ways.values() for attempt in each)
     if owners < max(tuning.LEAST_OWNERS, _LEAST_SHARE * everyone):
         return None
+    is_minority = 2 * owners <= len({mishap.owner for mishap in mishaps})
+    if how == "instead" and is_minority and not any(_is_akin(each.call, each.mishap.call) for each in attempts):
+        return None
     is_command = parse_call(attempts[0].call.step.action) is None
     command = _commonest(attempts, (_command(attempt.call) for attempt in attempts))
     dropped = _commonest(attempts, map(_dropped_words, attempts)) if how == "changed" else None
     if dropped and (not command or dropped[1] > command[1]):
         return Fix(tool, tool, f"It worked without {code(dropped[0])}", dropped[1], True)
-    if command and how != "again" and not _EDITS.match(tool):
+    if command and how != "again" and not edits(tool):
         wording = "Running {} first put it right" if how == "first" else "{} worked instead"
         return Fix(tool, command[0], wording.format(code(command[0])), command[1], True)
     if how in ("first", "changed") and (addition := _addition(attempts)):
@@ -93,7 +96,7 @@ def fix_of(mishaps: Sequence[Mishap], is_firm: bool) -> Fix | None:
     if how == "changed" and (argument := _commonest(attempts, map(_changed_arguments, attempts))):
         return Fix(tool, tool, f"It worked with another {code(argument[0])}", argument[1], False)
     wordings = {
-        "first": "An edit with {} put it right" if _EDITS.match(tool) else "Using {} first put it right",
+        "first": "An edit with {} put it right" if edits(tool) else "Using {} first put it right",
         "changed": "{} worked with other arguments",
         "again": "{} worked on another try",
         "instead": "{} worked instead",
@@ -103,7 +106,7 @@ def fix_of(mishaps: Sequence[Mishap], is_firm: bool) -> Fix | None:
         tool,
         wordings[how].format(code(tool)),
         owners,
-        how != "changed" and not _EDITS.match(tool) and not (how == "first" and is_command),
+        how != "changed" and not edits(tool) and not (how == "first" and is_command),
     )
 
 
@@ -124,8 +127,10 @@ def _dropped_words(attempt: _Attempt) -> list[str]:
     return [word for word in before if word.rpartition("/")[2] not in kept] if after else []
 
 
-def _words(tool: str) -> set[str]:
-    return set(re.findall(r"[a-z]{4,}", tool.lower()))
+def _is_akin(one: Call, other: Call) -> bool:
+    """Whether two tools share half the words of their names."""
+    words, others = (set(re.findall(r"[a-z]{4,}", call.tool.lower())) for call in (one, other))
+    return bool(words & others) and 2 * len(words & others) >= max(len(words), len(others))
 
 
 def _addition(attempts: Sequence[_Attempt]) -> tuple[str, int] | None:
@@ -135,22 +140,31 @@ def _addition(attempts: Sequence[_Attempt]) -> tuple[str, int] | None:
     for (mishap, _), script in zip(attempts, scripts, strict=True):
         earlier = "\n".join(call.step.action for call in mishap.calls[: mishap.number + 1])
         news.append([name for name in set(_NAME.findall(script)) if not name.isalpha() and name not in earlier])
-    name = _commonest(attempts, news)
+    error = attempts[0].mishap.call.error or ""
+    name = _commonest(attempts, news, preferred=lambda name: (name in error, f"{name}(" in scripts[0]))
     if name is None or len(name[0]) < _SHORTEST_NAME:
         return None
     lines = (
-        [line.strip() for line in script.splitlines() if name[0] in line and len(line) <= _LONGEST_COMMAND]
+        [line.strip() for line in script.splitlines() if name[0] in _NAME.findall(line) and _is_whole(line)]
         for script in scripts
     )
     line = _commonest(attempts, lines)
     return (line[0] if line and 2 * line[1] >= name[1] else name[0]), name[1]
 
 
-def _commonest(attempts: Sequence[_Attempt], texts: Iterable[list[str]]) -> tuple[str, int] | None:
+def _is_whole(line: str) -> bool:
+    return len(line) <= _LONGEST_LINE and line.count("(") == line.count(")")
+
+
+def _commonest(
+    attempts: Sequence[_Attempt],
+    texts: Iterable[list[str]],
+    preferred: Callable[[str], tuple[bool, ...]] = lambda _: (),
+) -> tuple[str, int] | None:
     """The text that the most owners had, if they are enough, and their number."""
     pairs = {(text, attempt.mishap.owner) for attempt, each in zip(attempts, texts, strict=True) for text in each}
     counts = Counter(text for text, _ in pairs)
-    best = max(counts, key=lambda text: (counts[text], len(text), text), default="")
+    best = max(counts, key=lambda text: (counts[text], preferred(text), len(text), text), default="")
     is_shared = counts[best] >= max(tuning.LEAST_OWNERS, _LEAST_SHARE * _owners(attempts))
     return (best, counts[best]) if is_shared else None
 

@@ -35,8 +35,13 @@ _LABEL = re.compile(
 )
 _VALUE = re.compile(
     r"""(?:'[^']*'|"[^"]*"|`[^`]*`|^\S+(?=: (?:command )?not found)"""
-    r"""|[^\s'"(),:]*(?:[\d/@]|[a-z][._]\w)[^\s'"(),]*)(?<![:.])"""
+    r"""|[^\s'"(),:]*(?:[\d/@]|[a-z][._]\w|[A-Z]_[A-Z])[^\s'"(),]*)(?<![:.])"""
 )
+_MISSING = re.compile(
+    r"(?i)not found|no (?:such|module|rule)|missing|(?:cannot|can't|could not) (?:find|open)"
+    r"|unknown|unrecognized|not set"
+)
+_INVALID_FIELD = re.compile(r"\d+ validation errors? for .*\n(\S+)\n +([^\[\n]+)")
 _TOKEN = re.compile(rf"{_VALUE.pattern}|\w+|\s+|.")
 
 
@@ -57,6 +62,8 @@ def telling_line(observation: str) -> str:
     text = _WRAPPING.sub("", text if len(text) <= 2 * _LOOKED_AT else f"{text[:_LOOKED_AT]}\n{text[-_LOOKED_AT:]}")
     if checks := _CHECKS.search(text):
         return shorten(text[checks.start() :].lstrip().partition("\n")[0].strip(), _WIDTH)
+    if field := _INVALID_FIELD.search(text):  # Pydantic's first line only counts the faults.
+        return shorten(f"{field[1]}: {field[2].strip()}", _WIDTH)
     lines = [line for line in map(str.strip, text.splitlines()) if line and not _PREAMBLE.fullmatch(line)]
     traceback = text.rpartition("Traceback (most recent call last)")[2] if "Traceback (most" in text else ""
     exceptions = _PYTHON_EXCEPTION.findall(traceback)[:1] or _EXCEPTION.findall(text)[-1:]
@@ -71,6 +78,10 @@ def telling_line(observation: str) -> str:
 def kind_of_error(line: str) -> str:
     """`no such table: app_book` and `No such table: shop_item` are of one kind."""
     return re.sub(r"…(?:[\s,]*…)+", GAP, _VALUE.sub(GAP, line)).lower().rstrip(". ")
+
+
+def says_missing(error: str) -> bool:
+    return bool(_MISSING.search(error))
 
 
 def shared_wording(lines: Sequence[str]) -> str:
