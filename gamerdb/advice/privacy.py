@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from gamerdb.advice.error_words import ERROR_WORDS, GRAMMAR
 from gamerdb.formats.actions import tool_of
 from gamerdb.formats.calls import parse_call
-from gamerdb.formats.shell import words
 from gamerdb.learning.heard import Heard
 from gamerdb.learning.history import History
 from gamerdb.learning.lazy import lazy
@@ -21,7 +21,6 @@ from gamerdb.text import quote
 
 _SLOT = "<value>"
 _EPISODES_SEARCHED = 50
-_GRAMMAR = words("are be been but by can cannot for has have is it must no not or that this was were you your")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _IN_QUOTES = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"?|`[^`]*`")
 _SIGN_OF_A_VALUE = re.compile(r"[\d@/_]")
@@ -38,15 +37,16 @@ class Secrets:
         self._history = history
         self._told: dict[str, frozenset[str]] = {}
         self.actions = history.actions.numbers
+        self.is_conversation = RESPOND in history.actions.numbers
         # People's words get respelt, and the end of a long result is not at hand, so there any id may have been told.
-        self._is_opaque = RESPOND in history.actions.numbers or any(
+        self._is_opaque = self.is_conversation or any(
             len(text) > LONGEST for text in history.steps.observation.tolist()
         )
 
     @lazy
     def plain_words(self) -> frozenset[str]:
         """Words of grammar, and those in the names of tools."""
-        return LINKS | _GRAMMAR | set(re.findall(r"[a-z]+", " ".join(set(self._history.actions.tool.tolist()))))
+        return LINKS | GRAMMAR | set(re.findall(r"[a-z]+", " ".join(set(self._history.actions.tool.tolist()))))
 
     def of_action(self, action: str) -> frozenset[str]:
         if action not in self._told:
@@ -141,6 +141,7 @@ class Privacy:
         hidden = {word.lower() for word in self._hidden_in(action)}
         quoted = {word for part in _IN_QUOTES.findall(text) for word in THING.findall(part)}
         earlier, nobodys = self._secrets.told_before(action), self._secrets.plain_words
+        is_wary = self._secrets.is_conversation
 
         def is_value(word: str, before: str, after: str) -> bool:
             if word.lower() in hidden or word in quoted or _SIGN_OF_A_VALUE.search(word):
@@ -148,6 +149,8 @@ class Privacy:
             opens_sentence = not before or before.endswith((".", ":"))
             if word.endswith(("Error", "Exception")) or word in nobodys:
                 return False
+            if is_wary and not {*word.lower().split("-")} <= ERROR_WORDS | nobodys:
+                return True
             is_name = not word.islower() and (not opens_sentence or after[:1].isupper())
             return is_name or any(word in heard for heard in earlier)
 

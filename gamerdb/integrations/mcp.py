@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+from gamerdb.advice.privacy import Privacy
 from gamerdb.episode import Episode
 from gamerdb.errors import GamerError, InputError, import_extra
 from gamerdb.formats.actions import call_step
 from gamerdb.integrations.link import advice_for, failsafe
 from gamerdb.memory import Memory
-from gamerdb.records import Step
+from gamerdb.records import Step, Trajectory
 from gamerdb.store import resources
 from gamerdb.text import quote
 
@@ -31,13 +32,19 @@ Result = dict[str, Any]
 
 _LONGEST_ANSWER = 30_000
 _ENDINGS = [ending for ending in signal.Signals if ending.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_OF_NOBODY = "tool", "risk", "tries", "errors"
+_QUERY_REFUSED = (
+    "This memory holds people's conversations, and a query could show their data. Use lessons or risky_actions. "
+    "Its owner can allow queries with `gamerdb mcp --show-values`."
+)
 _ABOUT = "A memory of earlier attempts at tasks: what worked, and what went wrong."
 _HOW_TO_RECORD = "Call start_episode before a task, record_step after each action, and finish_episode at the end."
 
 
 class _Tools:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, show_values: bool) -> None:
         self._memory = memory
+        self._show_values = show_values
         self._open: dict[str | None, Episode] = {}
         self._turn = threading.Lock()  # The SDK runs tools in threads.
 
@@ -48,7 +55,7 @@ class _Tools:
         `observation` is what you see before acting.
         """
         with self._turn:
-            episode = self._memory.episode(task, goal, observation)
+            episode = self._memory.episode(task, goal, observation, same_problem=self._show_values)
             self._open[episode.id] = episode
             return {"episode_id": episode.id, "advice": advice_for(episode).prompt}
 
@@ -85,17 +92,31 @@ class _Tools:
 
     def advise(self, task: str, after: list[str] | None = None, goal: str | None = None) -> Result:
         """Get advice for the next action of a task, after the actions taken so far. A new task needs its `goal`."""
-        return {"advice": self._memory.advise(task, after or (), goal=goal).prompt}
+        memory = self._memory
+        if self._show_values or (goal is None and not self._keeps_secrets(memory.scope)):
+            return {"advice": memory.advise(task, after or (), goal=goal).prompt}
+        episode = memory.episode(task, goal, scope=memory.scope_of(task))
+        try:
+            for action in after or ():
+                episode.step(action)
+            return {"advice": episode.advice().prompt}
+        finally:
+            episode.discard()
 
     def risky_actions(
         self, task: str | None = None, by: Literal["action", "tool"] = "action", limit: int = 10
     ) -> Result:
         """List the actions or tools that most often went wrong, with the evidence, in one task or in all."""
-        return _rows_that_fit(self._memory.risky(task, by=by, limit=limit))
+        if not self._keeps_secrets(self._memory.scope):
+            return _rows_that_fit(self._memory.risky(task, by=by, limit=limit))
+        rows = self._memory.risky(task, by="tool", limit=limit)
+        return _rows_that_fit([{name: row[name] for name in _OF_NOBODY} for row in rows])
 
     def lessons(self, tool: str | None = None) -> Result:
         """List what goes wrong here and what puts it right, for every tool or for one."""
         lessons = self._memory.lessons(tool)
+        if self._keeps_secrets(self._memory.scope):
+            lessons = list(map(Privacy(Trajectory(""), None).lesson, lessons))
         return _rows_that_fit(
             [{"id": each.id, "text": each.text, "tool": each.tool, "fix": each.fix} for each in lessons]
         )
@@ -106,11 +127,16 @@ class _Tools:
         q_pos is how promising an action is, and q_neg (zero or below) how risky. For example:
         MATCH (a:Action) RETURN a.task, a.name, a.q_neg ORDER BY a.q_neg LIMIT 5
         """
+        if self._keeps_secrets(None):
+            raise InputError(_QUERY_REFUSED)
         return _rows_that_fit(self._memory.cypher(cypher, parameters))
 
     def close(self) -> None:
         with self._turn, failsafe("store the open episodes"):
             self._memory.close()
+
+    def _keeps_secrets(self, scope: str | None) -> bool:
+        return not self._show_values and bool(self._memory.run_query("people", {"scope": scope or ""}))
 
     def _episode(self, episode_id: str | None) -> Episode:
         if episode_id in self._open:
@@ -123,9 +149,9 @@ class _Tools:
         raise InputError(f"Give the episode_id of an open episode: {choices}.")
 
 
-def serve(memory: Memory, *, read_only: bool = False) -> None:
+def serve(memory: Memory, *, read_only: bool = False, show_values: bool = False) -> None:
     """Serve on standard input and output until the client goes away, then store open episodes and close the memory."""
-    tools = _Tools(memory)
+    tools = _Tools(memory, show_values)
     instructions = _ABOUT if read_only else f"{_ABOUT} {_HOW_TO_RECORD}"
     server = MCPServer("gamerdb", instructions=instructions, version=version("gamerdb"), log_level="WARNING")
     if read_only:

@@ -92,6 +92,38 @@ def test_a_value_of_an_unusual_form_is_warned_against(memory):
         assert not attempt.check('book(day="2031-09-09")')
 
 
+def test_an_error_can_have_two_causes_and_a_guessed_id_is_one(memory):
+    def lookup(number, given, used):
+        result = ("ok", False) if given == used and used[0] == "#" else ("Error: order not found", True)
+        return episode(f"t{number}", [call("get", *result, order_id=used)], goal=f"About {given}")
+
+    sound = [lookup(n, f"#W{n}111", f"#W{n}111") for n in range(30)]
+    bare = [lookup(n, f"W{n}222", f"W{n}222") for n in range(30, 34)]
+    memory.ingest(sound + bare + [lookup(n, "my lamp", f"#W{n}000") for n in range(34, 36)] + sound[:1])
+    with memory.episode("new", "About #W7007 and W8008") as attempt:
+        warned = [bool(attempt.check(f'get(order_id="{each}")')) for each in ("#W7007", "W8008", "#W9009")]
+    assert warned == [False, True, True]
+
+
+def test_a_second_clause_must_earn_its_place(memory):
+    def booking(number, seat, colour):
+        fails = (seat, colour) == ("none", "red")
+        return episode(f"t{number}", [call("book", "Error: sorry" if fails else "ok", fails, seat=seat, colour=colour)])
+
+    usual = [booking(n, ("aisle", "window")[n % 2], ("red", "blue")[n % 3 == 0]) for n in range(40)]
+    memory.ingest([*usual, *(booking(40 + n, "none", colour) for n, colour in enumerate(["blue", *["red"] * 5]))])
+    assert memory.lessons()[0].text == '`book` fails when `seat` is "none": "sorry" (5 of 6 tasks).'
+
+
+def test_running_a_script_again_after_an_edit_is_not_warned_against(memory):
+    with memory.episode("job", project="/srv/kiln") as attempt:
+        attempt.step(**bash("python3 a.py", "Traceback (most recent call last):\nOSError: gone", True))
+        attempt.step(**bash("cat a.py"))
+        assert attempt.risk("Bash(python3 a.py)") > 0.5
+        attempt.step(**bash("sed -i s/a/b/ a.py"))
+        assert attempt.risk("Bash(python3 a.py)") < 0.5
+
+
 def test_the_fix_may_be_a_step_in_between_a_change_or_an_added_line(memory):
     def slips(n):
         unread = call(
@@ -122,9 +154,10 @@ def test_the_fix_may_be_a_step_in_between_a_change_or_an_added_line(memory):
     [
         bash("rm -r build", "The user doesn't want to proceed with this tool use.", True),
         bash("grep -r kiln src", "Exit code 1", True),
+        call("search_mail", "ValueError: No emails found. Try another query.", True, query="kiln"),
         bash("pytest", "Exit code 1\nE  KeyError: 'a'\n===== 2 failed, 9 passed in 1s =====", True),
     ],
-    ids=["declined", "no match", "failing tests"],
+    ids=["declined", "no match", "no mail", "failing tests"],
 )
 def test_what_is_no_mistake_makes_no_lesson(memory, step):
     for _ in range(4):
@@ -253,6 +286,7 @@ def test_risky_counts_each_kind_of_failure(memory):
             "<returncode>127</returncode>\n<output>\nbash: line 1: zip: command not found\n</output>",
             "zip: command not found",
         ),
+        ("Error: 1 validation error for Pay\namount\n  Field required [type=missing]", "amount: Field required"),
         ('{"error": {"message": "Card declined"}}', "Card declined"),
         ("building\nConfiguration error:\nno conf.py\nbye", "Configuration error: no conf.py"),
         ("\x1b[31m Tests  1 failed | 2 passed\x1b[0m", FAILING_CHECKS),

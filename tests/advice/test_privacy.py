@@ -65,6 +65,14 @@ def test_plain_words_that_another_was_told_are_masked_in_an_error(memory):
     assert item.reason == 'errored 2 of 2 times: "the account of <value> <value> is locked"'
 
 
+def test_in_a_conversation_a_name_that_only_an_error_held_is_masked(memory):
+    failing = call("unlock", "the account belongs to pquill, not to you", True)
+    memory.ingest([episode("t", [failing, talk("Sorry.", "Bye")])] * 2)
+    with memory.episode("t") as attempt:
+        (item,) = attempt.advice().avoid
+    assert item.reason == 'errored 2 of 2 times: "the account belongs to <value>, not to you"'
+
+
 def test_a_scope_that_only_looks_like_a_folder_hides_values(db):
     with Memory(db, scope="/tenants/acme") as memory:
         memory.ingest([episode("refund", ["refund 1042"], True, goal="Refund order 1042")])

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from shop import secrets, visit
 from support import episode
 
 from gamerdb import Memory
@@ -100,6 +101,28 @@ def test_read_only_advises_and_changes_nothing(db):
 
     asyncio.run(talk())
     assert db.read_bytes() == before
+
+
+def test_no_tool_shows_a_customers_values_unless_the_owner_allows_it(db):
+    stored = [visit(number, status="pending", task="support") for number in range(4)] * 2
+    with Memory(db) as memory:
+        memory.ingest(stored)
+
+    async def shown_by(*options):
+        async with client(db, "--read-only", *options) as server:
+            asked = {
+                "advise": {"task": "support"},
+                "risky_actions": {},
+                "lessons": {},
+                "query": {"cypher": "MATCH (a:Action) RETURN a.name"},
+            }
+            replies = {tool: await server.call_tool(tool, given) for tool, given in asked.items()}
+        values = [value for record in stored for value in secrets(record)]
+        showing = [tool for tool, reply in replies.items() if any(value in str(reply.content) for value in values)]
+        return showing, [tool for tool, reply in replies.items() if reply.is_error]
+
+    assert asyncio.run(shown_by()) == ([], ["query"])
+    assert asyncio.run(shown_by("--show-values")) == (["advise", "risky_actions", "query"], [])
 
 
 def test_read_only_makes_no_memory(cli, db):

@@ -106,9 +106,11 @@ def _failure(
     is_shared = len(one_each) >= tuning.LEAST_OWNERS and error != FAILING_CHECKS
 
     failed = [(number, mishap.call) for number, mishap in found if mishap.call.tool == tool]
-    worked = _still_telling([(number, call) for number, call in by_tool[tool] if call.error is None], failed, examples)
+    worked = [(number, call) for number, call in by_tool[tool] if call.error is None]
     bad, good = ([(examples[number].owner, call.circumstances) for number, call in each] for each in (failed, worked))
     conditions = conditions_of(bad, good, error) if is_shared else ()
+    if is_shared and _is_outage(worked, failed, conditions, examples):
+        worked, conditions = [], conditions_of(bad, [], error)
     is_always = bool(conditions) and not conditions[0].clauses
     fix = fix_of(mishaps, bool(conditions) and not _is_slip(tool, error)) if is_shared else None
     is_over = _is_retired(numbers, worked, conditions) or (is_always and _has_faded(latest.age, numbers))
@@ -176,13 +178,21 @@ def _without_arguments(error: str, action: str) -> str:
     return _ID.sub(GAP, error)
 
 
-def _still_telling(
-    worked: list[tuple[int, Call]], failed: list[tuple[int, Call]], examples: Sequence[Example]
-) -> list[tuple[int, Call]]:
-    """A tool that has since failed several times running has changed, and its earlier successes say nothing."""
+def _is_outage(
+    worked: list[tuple[int, Call]],
+    failed: list[tuple[int, Call]],
+    conditions: Sequence[Condition],
+    examples: Sequence[Example],
+) -> bool:
+    """A tool that has since failed several times running, for no known cause, has changed since it worked."""
     last = (worked[-1][0], worked[-1][1].place) if worked else (-1, -1)
-    since = [examples[number].owner for number, call in failed if (number, call.place) > last]
-    return [] if len(since) >= tuning.RUN and len(set(since)) >= tuning.LEAST_OWNERS else worked
+    since = [
+        examples[number].owner
+        for number, call in failed
+        if (number, call.place) > last
+        and not any(each.clauses and each.holds(call.circumstances) for each in conditions)
+    ]
+    return len(since) >= tuning.RUN and len(set(since)) >= tuning.LEAST_OWNERS
 
 
 def _is_retired(numbers: list[int], worked: list[tuple[int, Call]], conditions: Sequence[Condition]) -> bool:
