@@ -71,8 +71,8 @@ def test_they_agree_on_every_task_of_real_logs(db, shared, method):
 @METHODS
 @pytest.mark.parametrize("at_once", [0, 1000], ids=["asked for each situation", "asked once"])
 def test_changing_a_value_in_the_graph_changes_the_advice(db, method, monkeypatch, at_once):
-    def tampered(graph, model, learn=task_level.learn):
-        values = learn(graph, model)
+    def tampered(graph, model, learn=task_level.learn, **options):
+        values = learn(graph, model, **options)
         graph.run("MATCH ()-[t:TOOK]->(:Action {name: 'd'}) SET t.q_pos = 5, t.q_neg = 0")
         graph.run("MATCH ()-[t:TOOK]->(:Action {name: 'b'}) SET t.q_neg = -99")
         return values
