@@ -33,6 +33,9 @@ method_option = click.option(
     show_default=True,
     help="How values are learned.",
 )
+guard_option = click.option(
+    "--guard", is_flag=True, help="Hold back, once, a call of Claude Code that a lesson speaks against."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gamerdb.commands._options import db_option, method_option, scope_option
+from gamerdb.commands._options import db_option, guard_option, method_option, scope_option
 from gamerdb.commands._output import print_json
 from gamerdb.formats.labels import scope_named
 from gamerdb.integrations import claude_code
@@ -23,21 +23,21 @@ class _NeverBlocks(click.Command):
 
 @click.command("hook", cls=_NeverBlocks)
 @click.option("--settings", is_flag=True, help="Print the settings that make Claude Code call this command.")
+@guard_option
 @db_option
 @scope_option
 @method_option
-def command(settings: bool, db: Path, scope: str | None, method: str) -> None:
+def command(settings: bool, guard: bool, db: Path, scope: str | None, method: str) -> None:
     """Advise and record Claude Code, which sends each event on standard input.
 
     Example: gamerdb hook --settings --db agent.gamerdb
     """
     if settings:
-        print_json(claude_code.settings(db, method, scope_named(scope)))
+        print_json(claude_code.settings(db, method, scope_named(scope), guard=guard))
     elif sys.stdin.isatty():
         raise click.ClickException("Claude Code runs this command. `gamerdb hook --settings` prints how to set it up.")
     else:
         with failsafe("handle the event"):
-            if answer := claude_code.answer(
-                from_json(sys.stdin.buffer.read().decode(errors="replace")), Link(db, method, scope)
-            ):
+            event = from_json(sys.stdin.buffer.read().decode(errors="replace"))
+            if answer := claude_code.answer(event, Link(db, method, scope), guard=guard):
                 click.echo(json.dumps(answer))

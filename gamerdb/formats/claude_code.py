@@ -13,6 +13,9 @@ from gamerdb.formats.sessions import END_OF_TURN, Node, Tree, episodes_of
 from gamerdb.formats.text_actions import tagged
 from gamerdb.records import Trajectory
 
+HELD_BACK = "gamerdb held this call back, once."
+"""How the guard's reason opens."""
+_HELD_BACK = re.compile(rf"(?:Error: )?(?:PreToolUse:.*?: )?{re.escape(HELD_BACK)}")
 _INSERTED = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
 _NOT_THE_USER = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
 _SYNTHETIC = "<synthetic>"
@@ -39,18 +42,18 @@ class _Transcript(Tree):
         if record.get("type") == "result":  # It ends a stream's turn. The lines before it have only a first count.
             self.facts.settle(record.get("usage"))
             self.grow(Node(None, None, False, False), [END_OF_TURN])
-        name, is_turn = name_of(record.get("uuid")), _is_turn(record)
-        if name in self._seen or not (name or is_turn):
+        name, is_message = name_of(record.get("uuid")), is_turn(record)
+        if name in self._seen or not (name or is_message):
             return
         if name:
             self._seen.add(name)
         aside = bool(record.get("isSidechain") or record.get("parent_tool_use_id"))
-        if is_turn and self.session_id is None:
+        if is_message and self.session_id is None:
             self.session_id, self._delegated = _session_id(record), aside
             agent = name_of(record.get("agentId")) if aside else None
             self.id = "/".join(filter(None, [self.session_id, agent])) or None
-        is_main = is_turn and aside == self._delegated
-        happened = list(self._read(record, is_main)) if is_turn else []
+        is_main = is_message and aside == self._delegated
+        happened = list(self._read(record, is_main)) if is_message else []
         typed = "parentUuid" in record and any(map(_is_prompt, happened))
         self.grow(Node(name, name_of(first(record, "parentUuid", "logicalParentUuid")), is_main, typed), happened)
 
@@ -79,7 +82,8 @@ class _Transcript(Tree):
             if isinstance(event, Result):
                 # Claude Code flags every failure, so what it wrote without a flag went well.
                 error = bool(event.error) if "uuid" in record else event.error
-                yield event._replace(error=error, ran=record.get("toolDenialKind") != "user-rejected")
+                is_held = isinstance(event.content, str) and _HELD_BACK.match(event.content)
+                yield event._replace(error=error, ran=not is_held and record.get("toolDenialKind") != "user-rejected")
             elif isinstance(event, Unread) or (isinstance(event, Call) and event.id not in self._seen):
                 if isinstance(event, Call) and event.id:
                     self._seen.add(event.id)
@@ -112,7 +116,7 @@ def _session_id(record: Json) -> str | None:
     return name_of(first(record, "sessionId", "session_id"))
 
 
-def _is_turn(record: Json) -> bool:
+def is_turn(record: Json) -> bool:
     return record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict)
 
 
@@ -122,7 +126,7 @@ def _read(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
         with log.reading(record):
             value = record.value
             # A resumed session changes its id too, but stays linked to what came before.
-            begins = (_is_turn(value) or value.get("subtype") == "init") and not value.get("parentUuid")
+            begins = (is_turn(value) or value.get("subtype") == "init") and not value.get("parentUuid")
             if begins and transcripts[-1].session_id not in (None, _session_id(value)):
                 transcripts.append(_Transcript())
             transcripts[-1].add(value)
@@ -130,7 +134,7 @@ def _read(records: Iterator[Record], log: Log) -> Iterator[Trajectory]:
 
 
 def _recognises(record: Json) -> bool:
-    if _is_turn(record):
+    if is_turn(record):
         return bool(_session_id(record))
     return {"isSidechain", "parentUuid"} <= record.keys() or "leafUuid" in record or "isSnapshotUpdate" in record
 

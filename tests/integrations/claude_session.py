@@ -53,6 +53,7 @@ def run_claude(program, folder, prompt, turns, *options):
         address = f"http://127.0.0.1:{server.server_port}"
         environment = {
             "PATH": os.defpath,
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),  # So that the hook is the gamerdb under test.
             "HOME": str(folder),
             "TMPDIR": str(folder),
             "ANTHROPIC_BASE_URL": address,

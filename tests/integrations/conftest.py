@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("integrations.checks", "integrations.claude_session")
+pytest.register_assert_rewrite("integrations.checks", "integrations.claude_session", "integrations.claude_transcripts")

@@ -6,38 +6,10 @@ import sys
 import pytest
 from integrations.checks import GOAL, live_episodes
 from integrations.claude_session import run_claude
+from integrations.claude_transcripts import Session
 
 from gamerdb import Memory
 from gamerdb.records import ADVICE_HEADER
-
-
-class Session:
-    """Claude Code's side: a transcript, and events."""
-
-    def __init__(self, cli, folder, name):
-        self.cli, self.name, self.transcript = cli, name, folder / f"{name}.jsonl"
-
-    def write(self, role, content):
-        self.append({"type": role, "sessionId": self.name, "message": {"role": role, "content": content}})
-
-    def append(self, record):
-        with self.transcript.open("a") as lines:
-            print(json.dumps(record), file=lines)
-
-    def run(self, command, result):
-        self.write("assistant", [{"type": "tool_use", "id": command, "name": "Bash", "input": {"command": command}}])
-        self.write("user", [{"type": "tool_result", "tool_use_id": command, "content": result}])
-
-    def event(self, name, **fields):
-        common = {"hook_event_name": name, "session_id": self.name, "transcript_path": str(self.transcript)}
-        return json.dumps(common | fields)
-
-    def hook(self, name, **fields):
-        if output := self.cli("hook", input=self.event(name, **fields)).stdout:
-            context = json.loads(output)["hookSpecificOutput"]["additionalContext"]
-            self.append({"type": "attachment", "attachment": {"type": "hook_additional_context", "content": [context]}})
-            return context
-        return ""
 
 
 def avoided(context):
