@@ -8,7 +8,7 @@ from gamerdb.advice.paper import PaperTask
 from gamerdb.advice.privacy import Privacy, Secrets
 from gamerdb.advice.situated import SituatedTask
 from gamerdb.advice.task import LearnedTask
-from gamerdb.graph.knowing import Known, know
+from gamerdb.graph.knowing import Known, Lag, know
 from gamerdb.graph.scope import ScopeGraph
 from gamerdb.learning.history import History, history_from
 from gamerdb.learning.lazy import lazy
@@ -57,16 +57,17 @@ class Advisors:
         self._scopes: dict[str, _KeptScope] = {}
 
     def get(self, start: Trajectory, settings: Settings, *, sees_all: bool) -> Advisor:
-        scope = None if self._method == "paper" else self.scope(start.scope or DEFAULT_SCOPE, may_lag=True)
+        lag = Lag.REPEATABLE if sees_all else Lag.BOUNDED
+        scope = None if self._method == "paper" else self.scope(start.scope or DEFAULT_SCOPE, lag)
         return advisor_for(start, self._task(start, settings), scope, sees_all=sees_all)
 
-    def scope(self, name: str, *, may_lag: bool = False) -> LearnedScope:
+    def scope(self, name: str, lag: Lag = Lag.NONE) -> LearnedScope:
         kept = self._scopes.get(name)
         with self._file.turn():
             version = self._file.version()
-        if kept and kept.version == version and may_lag:
+        if kept and kept.version == version and lag is not Lag.NONE:
             return kept.learned
-        known, scope = know(self._file, name, kept.known if kept else None, may_lag=may_lag)
+        known, scope = know(self._file, name, kept.known if kept else None, lag)
         is_same = kept is not None and kept.known is known and kept.learned.graph.scope.notes == scope.notes
         learned = kept.learned if kept and is_same else LearnedScope(ScopeGraph(scope))
         others = [item for item in self._scopes.items() if item[0] != name]

@@ -3,26 +3,39 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from gamerdb.errors import StoreError
+from gamerdb.graph import catching_up
 from gamerdb.graph.scope_level import Scope
 from gamerdb.graph.stamps import code_stamp
 from gamerdb.learning import tuning
 from gamerdb.learning.scope.knowledge import Knowledge, learn_scope
 from gamerdb.store import drafts, experience
 from gamerdb.store.experience import ScopeStamp
-from gamerdb.store.file import MemoryFile
+from gamerdb.store.file import Connection, MemoryFile
+from gamerdb.store.locking import locked
 from gamerdb.store.notes import read_notes, standing
 
 SMALL = 3000
 """Up to this `Knowledge.size`, a scope is learned anew after every change."""
-LAG = 500
-"""A larger one may be behind by this many live steps, or by a sixteenth of its own if that is less."""
+LAG = 2000
+"""A larger one may be behind by this many live steps, or by a quarter of its own if that is less."""
+_CATCH_UP_AT = 0.25
+"""At this share of that lag, another process starts to learn it anew."""
+_LONGEST_WAIT = 60
 _LARGEST_FILE = 64 << 20
+
+
+class Lag(Enum):
+    NONE = auto()
+    REPEATABLE = auto()
+    """Where another process would catch up, this one does, so that a run's advice does not depend on timing."""
+    BOUNDED = auto()
 
 
 class Known(msgspec.Struct, frozen=True):
@@ -30,23 +43,45 @@ class Known(msgspec.Struct, frozen=True):
     knowledge: Knowledge
 
 
-def know(file: MemoryFile, scope: str, earlier: Known | None = None, *, may_lag: bool = False) -> tuple[Known, Scope]:
+def know(file: MemoryFile, scope: str, earlier: Known | None = None, lag: Lag = Lag.NONE) -> tuple[Known, Scope]:
     """`earlier` comes back if it still holds. The scope has the notes that stand now."""
-    path = Path(f"{file.path}.scope-{xxh3_64_hexdigest(scope.encode())}")
+    path = _path(file, scope)
     with file.reading() as connection:
         notes = standing(read_notes(connection, scope), scope)
-        stamp = None
-        for known in _at_hand(earlier, path):
-            stamp, only_grew = experience.scope_stamp(connection, scope, known.stamp)
-            if stamp == known.stamp or (may_lag and only_grew and _is_near(known, stamp)):
-                return known, Scope(scope, known.knowledge, notes)
-        stamp = stamp or experience.scope_stamp(connection, scope)[0]
-        window = experience.window(connection, scope, tuning.LESSON_WINDOW, tuning.PATTERN_WINDOW)
-    known = Known(stamp, learn_scope(window.episodes, window.for_patterns))
-    # A process that keeps learning a small scope anew would only keep writing it.
-    if known.knowledge.size > (SMALL if earlier else SMALL // 4):
-        _keep(file, scope, known, path)
+        known, behind = _nearest(connection, scope, earlier, path, lag)
+    if known is None:
+        known = _learn(file, scope)
+        # A process that keeps learning a small scope anew would only keep writing it.
+        if known.knowledge.size > (SMALL if earlier else SMALL // 4):
+            _keep(file, scope, known, path)
+    elif behind > _CATCH_UP_AT:
+        catching_up.start(file.path, scope, Path(f"{path}.lock"))
     return known, Scope(scope, known.knowledge, notes)
+
+
+def catch_up(memory: str, scope: str) -> None:
+    """The work of the process that `catching_up` starts."""
+    file = MemoryFile.open(Path(memory), create=False, timeout=_LONGEST_WAIT)
+    path = _path(file, scope)
+    with locked(Path(f"{path}.lock"), timeout=1):
+        _keep(file, scope, _learn(file, scope), path)
+
+
+def _nearest(
+    connection: Connection, scope: str, earlier: Known | None, path: Path, lag: Lag
+) -> tuple[Known | None, float]:
+    """What will do of the knowledge at hand, and what share of the allowed lag it is behind."""
+    best, least = None, 1.0 if lag is Lag.BOUNDED else _CATCH_UP_AT
+    for known in _at_hand(earlier, path):
+        now, only_grew = experience.scope_stamp(connection, scope, known.stamp)
+        if now == known.stamp:
+            return known, 0.0
+        behind = abs(now.size - known.stamp.size) / max(min(LAG, now.size // 4), 1)
+        if lag is not Lag.NONE and only_grew and known.knowledge.size > SMALL and behind < least:
+            best, least = known, behind
+            if behind <= _CATCH_UP_AT:
+                break
+    return best, least
 
 
 def _at_hand(earlier: Known | None, path: Path) -> Iterator[Known]:
@@ -56,8 +91,15 @@ def _at_hand(earlier: Known | None, path: Path) -> Iterator[Known]:
         yield kept
 
 
-def _is_near(known: Known, now: ScopeStamp) -> bool:
-    return known.knowledge.size > SMALL and abs(now.size - known.stamp.size) <= min(LAG, now.size // 16)
+def _learn(file: MemoryFile, scope: str) -> Known:
+    with file.reading() as connection:
+        stamp, _ = experience.scope_stamp(connection, scope)
+        window = experience.window(connection, scope, tuning.LESSON_WINDOW, tuning.PATTERN_WINDOW)
+    return Known(stamp, learn_scope(window.episodes, window.for_patterns))
+
+
+def _path(file: MemoryFile, scope: str) -> Path:
+    return Path(f"{file.path}.scope-{xxh3_64_hexdigest(scope.encode())}")
 
 
 def _read(path: Path) -> Known | None:

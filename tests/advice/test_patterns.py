@@ -2,13 +2,15 @@
 
 import random
 
+import msgspec
 import pytest
 from shop import advice_along, call, visit
 from support import episode, names
 
 from gamerdb import Memory
-from gamerdb.graph import knowing
+from gamerdb.graph import catching_up, knowing
 from gamerdb.learning import tuning
+from gamerdb.records import Trajectory
 
 
 def first_suggestions(memory, record):
@@ -173,7 +175,7 @@ def test_a_large_scope_lags_only_behind_a_few_live_episodes(memory, monkeypatch)
     )
 
     def live(number, memory=memory):
-        with memory.episode(f"live-{number}", "Hi") as attempt:
+        with memory.episode(f"live-{number}", "Hi", same_problem=True) as attempt:
             attempt.advice()
             for step in visit(number)["steps"]:
                 attempt.step(**step)
@@ -193,6 +195,27 @@ def test_a_large_scope_lags_only_behind_a_few_live_episodes(memory, monkeypatch)
     memory.ingest([visit(50)])
     live(46)
     assert learned == [40, 44, 44, 46]
+
+
+def test_another_process_catches_a_large_scope_up_while_agents_go_on(memory, monkeypatch):
+    monkeypatch.setattr(knowing, "SMALL", 100)
+    memory.ingest([visit(number) for number in range(60)])
+    assert memory.lessons() == []
+
+    def record_and_count_lessons(numbers):
+        for number in numbers:
+            memory.record(msgspec.convert(visit(number, status="pending"), Trajectory))
+        attempt = memory.episode("new", "Hi")
+        attempt.discard()
+        return len(attempt.advice().lessons)
+
+    monkeypatch.delattr(knowing, "learn_scope")
+    assert record_and_count_lessons(range(60, 66)) == 0
+    for waiter in catching_up._waiters.get().values():
+        waiter.join()
+    assert record_and_count_lessons([66]) == 1
+    with pytest.raises(NameError, match="learn_scope"):
+        record_and_count_lessons(range(67, 95))
 
 
 def test_what_was_learned_elsewhere_is_not_read(memory, tmp_path, monkeypatch):
