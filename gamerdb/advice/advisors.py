@@ -15,9 +15,13 @@ from gamerdb.learning.lazy import lazy
 from gamerdb.records import DEFAULT_SCOPE, Trajectory
 from gamerdb.settings import Settings
 from gamerdb.store import experience
+from gamerdb.store.experience import Stamp, State
 from gamerdb.store.file import MemoryFile
 
 METHODS = ("situated", "paper")
+LARGE_TASK = 5000
+_TASK_LAG = 16
+"""A task of more steps may be behind live episodes by one part in this many, so its size adds nothing to an episode."""
 _TASKS_KEPT = 64
 _STEPS_KEPT = 200_000
 _SCOPES_KEPT = 4
@@ -31,6 +35,19 @@ class Task:
     @lazy
     def secrets(self) -> Secrets:
         return Secrets(self.learned.history)
+
+
+class _KeptTask(NamedTuple):
+    stamp: Stamp
+    settings: Settings
+    task: Task
+
+    def holds(self, now: State) -> bool:
+        is_near = self.task.steps > LARGE_TASK and abs(now.stamp.size - self.stamp.size) <= self.stamp.size // _TASK_LAG
+        return now.stamp == self.stamp or (now.only_grew and is_near)
+
+
+_KeptTasks = dict[tuple[str, str], _KeptTask]
 
 
 class _KeptScope(NamedTuple):
@@ -53,7 +70,7 @@ class Advisors:
         self._file = file
         self._method = method
         # Threads share these, so they are replaced and never changed.
-        self._tasks: dict[tuple[str, str], tuple[object, Task]] = {}
+        self._tasks: _KeptTasks = {}
         self._scopes: dict[str, _KeptScope] = {}
 
     def get(self, start: Trajectory, settings: Settings, *, sees_all: bool) -> Advisor:
@@ -77,19 +94,28 @@ class Advisors:
     def _task(self, start: Trajectory, settings: Settings) -> Task | None:
         """Without the episode itself, if that is stored as it runs."""
         name = start.scope or DEFAULT_SCOPE, start.task
+        kept = self._tasks.get(name)
         with self._file.reading() as connection:
-            running, episodes, stamp = experience.task_stamp(connection, *name, start.id)
-            kept = self._tasks.get(name)
-            if not episodes or (kept and kept[0] == (stamp, settings)):
-                return kept[1] if kept and episodes else None
-            columns = experience.columns(connection, *name, running)
+            now = experience.state(connection, name[0], kept.stamp if kept else None, start.task, start.id)
+            if not now.stamp.size:
+                return None
+            if kept and kept.settings == settings and kept.holds(now):
+                return kept.task
+            columns = experience.columns(connection, *name, now.running)
         if not len(columns[1]["action"]):
             return None
         task = Task(history_from(*columns), self._method, settings)
-        tasks: dict[tuple[str, str], tuple[object, Task]] = {name: ((stamp, settings), task)}
-        room = _STEPS_KEPT
-        for other, each in list(self._tasks.items())[:_TASKS_KEPT]:
-            if other != name and (room := room - each[1].steps) > 0:
-                tasks[other] = each
-        self._tasks = tasks
+        self._tasks = _worth_keeping({name: _KeptTask(now.stamp, settings, task)}, self._tasks)
         return task
+
+
+def _worth_keeping(kept: _KeptTasks, others: _KeptTasks) -> _KeptTasks:
+    """The latest of the others that fit, and the largest, which would take the longest to learn again."""
+    largest = max(others, key=lambda name: others[name].task.steps, default=None)
+    room = _STEPS_KEPT
+    for name, each in others.items():
+        if name != largest:
+            room -= each.task.steps
+        if name == largest or (room > 0 and len(kept) < _TASKS_KEPT):
+            kept.setdefault(name, each)
+    return kept

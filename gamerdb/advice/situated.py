@@ -113,8 +113,12 @@ class SituatedFollower:
 
     def suggestions(self) -> Iterator[Item]:
         """The graph's for this situation. An episode that has seen more than it knows is also led back to it."""
-        found = [self._suggestion(ranked) for level, ranked in self._ranked("suggestions") if level != Level.ANYWHERE]
-        yield from found
+        found = False
+        for level, ranked in self._ranked("suggestions"):
+            if level == Level.ANYWHERE:
+                break
+            found = True
+            yield self._suggestion(ranked)
         task = self._task
         if not self._place.has_looked or task.model.shows_state[0]:
             return
@@ -125,7 +129,7 @@ class SituatedFollower:
             others = [(each, "part of a success at this task") for each in anywhere if each.action not in self._taken]
         elif not found and (stage := self._route.next()):
             others = [(stage.ranked, "next on the best known route, which this episode has left")]
-        warned = {ranked.action for _, ranked in self._ranked("avoid")}
+        warned = {ranked.action for _, ranked in self._ranked("avoid")} if others else set()
         for (action, value, choice), reason in others:
             if action not in warned:
                 tries = self._took.tries.item(choice)

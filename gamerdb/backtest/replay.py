@@ -26,6 +26,8 @@ from gamerdb.store.file import MemoryFile
 
 _STEPS_RELEARNED = 2000
 """A task with more is learned once for each part, and not for each episode."""
+_NEGLIGIBLE = 0.05
+"""Up to this share of a task's episodes is left out all at once."""
 
 
 def backtest(
@@ -101,7 +103,7 @@ class _Replay:
         siblings = [number for number, run in enumerate(window.episodes) if run.task == task]
         with self._file.reading() as connection:
             columns = experience.columns(connection, self._scope, task)
-        if self._tag:
+        if self._tag or len(numbers) <= _NEGLIGIBLE * len(columns[0]["key"]):
             groups = [numbers]
         elif len(columns[1]["action"]) <= _STEPS_RELEARNED:
             groups = [[number] for number in numbers]

@@ -16,7 +16,7 @@ from gamerdb.graph.stamps import code_stamp
 from gamerdb.learning import tuning
 from gamerdb.learning.scope.knowledge import Knowledge, learn_scope
 from gamerdb.store import drafts, experience
-from gamerdb.store.experience import ScopeStamp
+from gamerdb.store.experience import Stamp
 from gamerdb.store.file import Connection, MemoryFile
 from gamerdb.store.locking import locked
 from gamerdb.store.notes import read_notes, standing
@@ -39,7 +39,7 @@ class Lag(Enum):
 
 
 class Known(msgspec.Struct, frozen=True):
-    stamp: ScopeStamp
+    stamp: Stamp
     knowledge: Knowledge
 
 
@@ -73,7 +73,7 @@ def _nearest(
     """What will do of the knowledge at hand, and what share of the allowed lag it is behind."""
     best, least = None, 1.0 if lag is Lag.BOUNDED else _CATCH_UP_AT
     for known in _at_hand(earlier, path):
-        now, only_grew = experience.scope_stamp(connection, scope, known.stamp)
+        now, only_grew, _ = experience.state(connection, scope, known.stamp)
         if now == known.stamp:
             return known, 0.0
         behind = abs(now.size - known.stamp.size) / max(min(LAG, now.size // 4), 1)
@@ -93,7 +93,7 @@ def _at_hand(earlier: Known | None, path: Path) -> Iterator[Known]:
 
 def _learn(file: MemoryFile, scope: str) -> Known:
     with file.reading() as connection:
-        stamp, _ = experience.scope_stamp(connection, scope)
+        stamp = experience.state(connection, scope).stamp
         window = experience.window(connection, scope, tuning.LESSON_WINDOW, tuning.PATTERN_WINDOW)
     return Known(stamp, learn_scope(window.episodes, window.for_patterns))
 
@@ -114,7 +114,7 @@ def _read(path: Path) -> Known | None:
 def _keep(file: MemoryFile, scope: str, known: Known, path: Path) -> None:
     """Only a convenience, so failing is fine. It is written within a turn, which `forget` also needs."""
     with suppress(OSError, StoreError), file.reading() as connection:
-        if os.access(path.parent, os.W_OK) and experience.scope_stamp(connection, scope, known.stamp)[1]:
+        if os.access(path.parent, os.W_OK) and experience.state(connection, scope, known.stamp).only_grew:
             with drafts.workspace(file.path, "graph") as folder:
                 with (folder / "scope").open("wb") as draft:
                     draft.write(_seal(os.fstat(draft.fileno())) + msgspec.msgpack.encode(known))

@@ -16,7 +16,7 @@ Columns = dict[str, Any]
 _LONGEST_EPISODE = 500
 
 
-class ScopeStamp(NamedTuple):
+class Stamp(NamedTuple):
     exact: int
     logged: int
     """Of the episodes that were not recorded live."""
@@ -26,6 +26,14 @@ class ScopeStamp(NamedTuple):
     """When the last of them was stored, in microseconds."""
     size: int
     """Its steps and verdicts."""
+
+
+class State(NamedTuple):
+    stamp: Stamp
+    only_grew: bool
+    """Nothing has happened since an earlier stamp but that live episodes came or grew."""
+    running: int | None
+    """The key of the episode that was left out, if it is stored."""
 
 
 class Window(NamedTuple):
@@ -51,19 +59,18 @@ def columns(
     return episodes, {name: values[order] for name, values in steps.items()}
 
 
-def task_stamp(connection: Connection, scope: str, task: str, running: str | None) -> tuple[int | None, int, object]:
-    """The key of the episode `running` if it is stored, and the number and a stamp of the task's others."""
-    parameters = {"scope": scope, "task": task, "running": running or ""}
-    key, episodes, stamp = connection.execute(_sql("task_stamp"), parameters).fetchall()[0]
-    return key, episodes, stamp
-
-
-def scope_stamp(connection: Connection, scope: str, earlier: ScopeStamp | None = None) -> tuple[ScopeStamp, bool]:
-    """Also whether nothing has happened since an `earlier` stamp but that live episodes came or grew."""
-    parameters = {"scope": scope, "known": earlier.latest if earlier else 0}
-    *fields, known = connection.execute(_sql("scope_stamp"), parameters).fetchall()[0]
-    stamp = ScopeStamp(*fields)
-    return stamp, earlier is not None and (known, stamp.logged) == (earlier.keys, earlier.logged)
+def state(
+    connection: Connection,
+    scope: str,
+    earlier: Stamp | None = None,
+    task: str | None = None,
+    running: str | None = None,
+) -> State:
+    """Of a scope or one of its tasks, without the unfinished episode whose id is `running`."""
+    parameters = {"scope": scope, "task": task, "running": running, "known": earlier.latest if earlier else 0}
+    *fields, known, key = connection.execute(_sql("stamp"), parameters).fetchall()[0]
+    stamp = Stamp(*fields)
+    return State(stamp, earlier is not None and (known, stamp.logged) == (earlier.keys, earlier.logged), key)
 
 
 def window(connection: Connection, scope: str, latest: int, best: int) -> Window:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import WORKED_EXAMPLE, episode, names
 
 from gamerdb import Memory
+from gamerdb.advice import advisors
 from gamerdb.advice.place import Place
 from gamerdb.advice.situated import SituatedTask
 from gamerdb.learning.history import history_from
@@ -301,3 +302,22 @@ def test_a_running_episode_meets_the_situations_that_its_stored_twin_did(tmp_pat
             place.advance(each)
             met.append([place.situations[level] for level in Level])
     assert met == task.model.choices.target.T[task.model.paths.is_real].tolist()
+
+
+def test_a_large_task_is_learned_again_only_when_it_has_grown_or_lost_episodes(memory, monkeypatch):
+    monkeypatch.setattr(advisors, "LARGE_TASK", 50)
+    memory.ingest([episode("t", ["a", "b", "c"], True, id=str(number)) for number in range(20)])
+
+    def route_after_a_live_success(*actions):
+        memory.advise("t")
+        with memory.episode("t", id=actions[0]) as attempt:
+            for action in actions:
+                attempt.step(action)
+            attempt.finish(True)
+        return memory.advise("t").reference
+
+    assert route_after_a_live_success("x", "y") == ["a", "b", "c"]
+    assert route_after_a_live_success("v", "w", "u") == ["x", "y"]
+    with Memory(memory.path) as other:
+        other.forget(episode="x")
+    assert memory.advise("t").reference == ["a", "b", "c"]
