@@ -11,11 +11,24 @@ import click
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _ALWAYS_TEXT = ("task", "action", "after", "tool", "scope")
 
+
+def _found_from_below(context: click.Context, option: click.Parameter, path: Path) -> Path:
+    """A memory that `init` set up is the default in all its project's folders and worktrees."""
+    if context.get_parameter_source("db") is not click.core.ParameterSource.DEFAULT or path.exists():
+        return path
+    from gamerdb.formats.labels import project_at
+    from gamerdb.integrations.installation import receipt_of
+
+    shared = Path(project_at(".").scope, path)
+    return shared if receipt_of(shared).exists() else path
+
+
 db_option = click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
     envvar="GAMERDB_DB",
     default="memory.gamerdb",
+    callback=_found_from_below,
     show_default=True,
     show_envvar=True,
     help="The memory file.",

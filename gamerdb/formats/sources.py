@@ -71,21 +71,40 @@ def is_memory(path: Path) -> bool:
 @contextmanager
 def plain_file(path: Path | None) -> Iterator[Path]:
     """The source as an unpacked file that can be read more than once. A failure to read it becomes a `LogError`."""
+    with _as_log_error(), ExitStack() as stack:
+
+        def scratch() -> Path:
+            return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gamerdb-")), "log")
+
+        if not (path and path.is_file()):
+            stream = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
+            with (path := scratch()).open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+        yield _unpacked(path, scratch)
+
+
+def lines_of(path: Path) -> Iterator[bytes]:
+    """A file's lines, of which no more is unpacked than is read. A very long one comes in parts."""
+    with _as_log_error(), path.open("rb") as source:
+        unpack = _unpacker(source)
+        with unpack(source) if unpack else source as stream:
+            yield from iter(lambda: stream.readline(RECORD_LIMIT), b"")
+
+
+@contextmanager
+def _as_log_error() -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-
-            def scratch() -> Path:
-                return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gamerdb-")), "log")
-
-            if not (path and path.is_file()):
-                stream = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
-                with (path := scratch()).open("wb") as copy:
-                    shutil.copyfileobj(stream, copy)
-            yield _unpacked(path, scratch)
+        yield
     except OSError as error:
         raise LogError(error.strerror or str(error)) from None
     except (EOFError, zlib.error, zstd.ZstdError, UnicodeError) as error:
         raise LogError(f"the file is damaged: {error}") from None
+
+
+def _unpacker(source: IO[bytes]) -> Callable[[IO[bytes]], BufferedIOBase] | None:
+    head = source.read(4)
+    source.seek(0)
+    return next((unpack for magic, unpack in _UNPACKERS.items() if head.startswith(magic)), None)
 
 
 def _search(top: str) -> list[File]:
@@ -103,11 +122,8 @@ def _search(top: str) -> list[File]:
 
 def _unpacked(path: Path, scratch: Callable[[], Path]) -> Path:
     with path.open("rb") as source:
-        head = source.read(4)
-        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if head.startswith(magic)), None)
-        if unpack is None:
+        if (unpack := _unpacker(source)) is None:
             return path
-        source.seek(0)
         with unpack(source) as stream, (target := scratch()).open("wb") as copy:
             while chunk := stream.read(2**20):
                 copy.write(chunk)

@@ -24,9 +24,31 @@ def write_lessons(page: Path, lessons: Sequence[Lesson], scopes: Sequence[str], 
     if len(scopes) > 1 and own not in scopes:
         raise InputError(f"The memory has {len(scopes)} scopes, and {quote(own)} is none of them. Choose with --scope.")
     chosen = [lesson for lesson in lessons if len(scopes) <= 1 or lesson.scope == own][: limit or _MOST_LESSONS]
-    lines = [f"- {_as_data(lesson)}" for lesson in chosen] or ["None yet."]
-    _set_section(page, "\n".join([_TITLE, "", _ABOUT, "", *lines]))
+    before = page.read_bytes() if page.exists() else b""
+    if (after := with_lessons(before, chosen, page, len(chosen))) != before:
+        save(page, after)
     return len(chosen)
+
+
+def with_lessons(before: bytes, lessons: Sequence[Lesson], page: Path, limit: int = _MOST_LESSONS) -> bytes:
+    """A page's content with its section added or renewed."""
+    lines = [f"- {_as_data(lesson)}" for lesson in lessons[:limit]] or ["None yet."]
+    newline = b"\r\n" if b"\r\n" in before else b"\n"
+    block = newline.join([BEGIN, *(line.encode() for line in (_TITLE, "", _ABOUT, "", *lines)), END])
+    if parts := _around_section(before, page):
+        return parts[0] + block + parts[1]
+    gap = b"" if not before else newline if before.endswith(b"\n") else 2 * newline
+    return before + gap + block + newline
+
+
+def without_lessons(before: bytes, page: Path) -> bytes:
+    """A page's content without its section, and without the empty line that set it apart."""
+    if not (parts := _around_section(before, page)):
+        return before
+    head, tail = parts[0], re.sub(rb"\A[ \t]*\r?\n", b"", parts[1])
+    if not tail or tail.startswith((b"\n", b"\r\n")):
+        head = re.sub(rb"(?<=\n)\r?\n\Z", b"", head)
+    return head + tail
 
 
 def _as_data(lesson: Lesson) -> str:
@@ -37,30 +59,23 @@ def _as_data(lesson: Lesson) -> str:
     return text.replace("<!--", "<! --")
 
 
-def _set_section(page: Path, section: str) -> None:
-    page = page.resolve()
-    before = page.read_bytes() if page.exists() else b""
-    if b"\0" in before:
+def _around_section(content: bytes, page: Path) -> tuple[bytes, bytes] | None:
+    if b"\0" in content:
         raise InputError(f"{page} is not UTF-8 text. It was left as it is.")
-    newline = b"\r\n" if b"\r\n" in before else b"\n"
     marks = [
-        list(re.finditer(rb"(?m)^(?:\xef\xbb\xbf)?(%s)(?=[ \t\r]*$)" % re.escape(mark), before))
+        list(re.finditer(rb"(?m)^(?:\xef\xbb\xbf)?(%s)(?=[ \t\r]*$)" % re.escape(mark), content))
         for mark in (BEGIN, END)
     ]
-    block = newline.join([BEGIN, *section.encode().split(b"\n"), END])
     if not any(marks):
-        gap = b"" if not before else newline if before.endswith(b"\n") else 2 * newline
-        after = before + gap + block + newline
-    elif [len(each) for each in marks] != [1, 1] or marks[0][0].start() > marks[1][0].start():
+        return None
+    if [len(each) for each in marks] != [1, 1] or marks[0][0].start() > marks[1][0].start():
         raise InputError(f"{page} must have the marks {BEGIN.decode()} and {END.decode()} once each, in that order.")
-    else:
-        head, tail = before[: marks[0][0].start(1)], before[marks[1][0].end() :]
-        after = head + block + tail
-    if after != before:
-        _save(page, after)
+    return content[: marks[0][0].start(1)], content[marks[1][0].end() :]
 
 
-def _save(page: Path, content: bytes) -> None:
+def save(page: Path, content: bytes) -> None:
+    """Replace a user's file at one stroke. It keeps its rights, and a link to it stays a link."""
+    page = page.resolve()
     if not page.exists():
         page.write_bytes(content)
         return

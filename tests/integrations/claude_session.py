@@ -28,7 +28,7 @@ def events(commands):
     yield {"type": "message_stop"}
 
 
-def run_claude(program, folder, prompt, turns, *options):
+def run_claude(program, folder, prompt, turns, *options, home=None):
     """`turns` lists the shell commands of each reply. Gives Claude Code's result, and the messages of each request."""
     turns, requests = iter(turns), []
 
@@ -54,8 +54,8 @@ def run_claude(program, folder, prompt, turns, *options):
         environment = {
             "PATH": os.defpath,
             "PYTHONPATH": os.environ.get("PYTHONPATH", ""),  # So that the hook is the gamerdb under test.
-            "HOME": str(folder),
-            "TMPDIR": str(folder),
+            "HOME": str(home or folder),
+            "TMPDIR": str(home or folder),
             "ANTHROPIC_BASE_URL": address,
             "ANTHROPIC_API_KEY": "none",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

@@ -1,7 +1,7 @@
 """OpenCode: what `opencode export` writes, and the database that holds all its sessions."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby, takewhile
 from pathlib import Path
@@ -61,7 +61,7 @@ def _read(record: Json, log: Log) -> Iterator[Trajectory]:
     return episodes_of([session], log)
 
 
-def database_records(path: Path) -> Iterator[Record]:
+def database_records(path: Path, takes_folder: Callable[[object], bool] = lambda _: True) -> Iterator[Record]:
     """Each session of `opencode.db`, as its export. The tables with accounts and keys are never read."""
     # Without `immutable`, reading a closed database would leave two new files beside it.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
@@ -72,6 +72,8 @@ def database_records(path: Path) -> Iterator[Record]:
                 raise NotALogError("this SQLite database is not OpenCode's. Export its table as CSV or JSON Lines")
             sessions = database.execute("SELECT id, directory, time_created, revert FROM session ORDER BY 3, 1")
             for name, folder, created, revert in sessions.fetchall():
+                if not takes_folder(folder):
+                    continue
                 info = {"id": name, "directory": folder, "time": {"created": created}, "revert": from_json(revert)}
                 messages = list(_messages(database.execute(_MESSAGES, [name])))
                 yield Record({"info": info, "messages": messages}, label=f"session {name}")
