@@ -16,11 +16,17 @@ def _found_from_below(context: click.Context, option: click.Parameter, path: Pat
     """A memory that `init` set up is the default in all its project's folders and worktrees."""
     if context.get_parameter_source("db") is not click.core.ParameterSource.DEFAULT or path.exists():
         return path
+    folder = project_set_up(path.name)
+    return Path(folder, path) if folder else path
+
+
+def project_set_up(memory_name: str) -> str | None:
+    """The current project's main folder, which is also its scope, if `init` has set up such a memory there."""
     from gamerdb.formats.labels import project_at
     from gamerdb.integrations.installation import receipt_of
 
-    shared = Path(project_at(".").scope, path)
-    return shared if receipt_of(shared).exists() else path
+    folder = project_at(".").scope
+    return folder if receipt_of(Path(folder, memory_name)).exists() else None
 
 
 db_option = click.option(

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from gamerdb.commands._options import db_option, json_option, scope_option
+from gamerdb.commands._options import db_option, json_option, project_set_up, scope_option
 from gamerdb.commands._output import print_json, say
 from gamerdb.integrations.agents_md import write_lessons
 from gamerdb.memory import Memory
@@ -73,7 +73,7 @@ def command(
 def add(context: click.Context, /, text: str, **options: Any) -> None:
     """Add a lesson of your own."""
     given = _inherited(context, options)
-    with Memory(given["db"], scope=given["scope"]) as memory:
+    with Memory(given["db"], scope=given["scope"] or _first_scope(given["db"])) as memory:
         say(f"Added the lesson {memory.add_lesson(text, given['tool'])}.")
 
 
@@ -89,6 +89,14 @@ def mute(context: click.Context, /, lesson_id: str, undo: bool, **options: Any) 
     with Memory(given["db"], scope=given["scope"], create=False) as memory:
         memory.mute_lesson(lesson_id, not undo)
     say(f"The lesson {printable(lesson_id)} is {'told again' if undo else 'muted'}.")
+
+
+def _first_scope(db: Path) -> str | None:
+    """A memory that `init` set up is its project's, even before it has an episode to say so."""
+    if (folder := project_set_up(db.name)) is None or db.resolve().parent != Path(folder):
+        return None
+    with Memory(db) as memory:
+        return None if memory.scopes() else folder
 
 
 def _inherited(context: click.Context, options: dict[str, Any]) -> dict[str, Any]:

@@ -155,7 +155,8 @@ def test_older_packed_and_damaged_logs(home, project):
     put(packed, b"\x28\xb5\x2f\xfd damaged")
     hashed = home / ".gemini/tmp" / hashlib.sha256(str(project).encode()).hexdigest()
     put(hashed / "chats/session.json", json.dumps(GEMINI[0] | {"messages": GEMINI[2:5]}))
-    put(project / ".aider.chat.history.md", f"# aider chat started at 2030-01-01 00:00:00\n\n#### {GOAL}\n\nHere.\n")
+    chat = f"# aider chat started at 2030-01-01 00:00:00\n\n#### {GOAL}\n\n> Applied edit to a.py\n"
+    put(project / ".aider.chat.history.md", chat)
     torn = write_session("claude-code", home / ".claude", "torn", project)
     put(torn, torn.read_text().replace("\n", '\n{"type": \n', 1))
     put(home / ".local/share/opencode/opencode.db", "no database")
@@ -294,13 +295,13 @@ def test_with_claude_code_itself(home, project):
         return str(run_claude(os.environ["GAMERDB_TEST_CLAUDE"], project, prompt, turns, home=home)[1][-1])
 
     put(Path("Makefile"), "setup:\n\ttouch ready\ntest:\n\t@rm ready\n")
-    for number in range(4):
+    for number in range(6):
         claude(f"Mend bug {number}", ["make test"], ["make setup"], ["make test"])
-    assert "4 sessions, 4 new" in run("init", "--yes", "--guard")
+    assert "6 sessions, 6 new" in run("init", "--yes", "--guard")
     told = claude("Add a feature", ["make test"], ["make setup"], ["make test"])
     assert "Lessons from earlier work" in told
     assert told.count("held this call back") == 1
-    assert "5 sessions, 0 new" in run("init", "--yes")
+    assert "7 sessions, 0 new" in run("init", "--yes")
     run("init", "--undo")
     assert "held this call back" not in claude("Add another", ["make test"])
-    assert len(stored_ids()) == 5
+    assert len(stored_ids()) == 7
