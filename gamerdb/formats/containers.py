@@ -48,6 +48,7 @@ def read_records(path: Path, log: Log, advance: Callable[[int], None] = lambda _
         elif head.startswith(b"PK\x03\x04"):
             yield from _inspect_archive(path)
         elif head.startswith(b"SQLite format 3\0"):
+            log.depends_on(Path(f"{path}-wal"))
             yield from opencode.database_records(path)
         else:
             encoding = log.options.encoding or json.detect_encoding(head)

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
 from gamerdb.errors import InputError, LogError
 from gamerdb.formats.fields import COLUMNS
@@ -101,6 +103,13 @@ class Log:
     """The last row of a text table, if no line break follows it."""
     endings: dict[str | None, Ending] = field(default_factory=dict)
     """By id, the episodes of a table that may be unfinished."""
+    states: dict[bytes, int] = field(default_factory=dict)
+    """The `state_of` each file that what it gives depends on, from just before that was read."""
+
+    def depends_on(self, path: Path) -> Path:
+        name = os.fsencode(path.absolute())
+        self.states.setdefault(name, state_of(name))
+        return path
 
     def note(self, text: str) -> None:
         if (note := f"{self.source}: {text}") not in self.notes:
@@ -134,6 +143,15 @@ class Log:
             with self.reading(Record(item, label=f"{noun} {number}")):
                 episodes.append(read(item))
         return episodes
+
+
+def state_of(path: bytes) -> int:
+    """Changes when a file does, and is 0 while there is none."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return 0
+    return xxh3_64_intdigest(repr((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
 
 
 ReadAll = Callable[[Iterator[Record], Log], Iterable[Trajectory]]

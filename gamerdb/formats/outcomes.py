@@ -55,9 +55,9 @@ def file_instance(log: Log) -> str:
     return log.path.name.partition(".traj")[0] if log.path else ""
 
 
-def beside(path: Path, mentioning: str = "") -> Any:
+def beside(log: Log, path: Path, mentioning: str = "") -> Any:
     """The JSON of a small file near a log, or None if there is none that concerns it."""
-    data = path.read_bytes() if path.is_file() and path.stat().st_size <= RECORD_LIMIT else b""
+    data = path.read_bytes() if log.depends_on(path).is_file() and path.stat().st_size <= RECORD_LIMIT else b""
     if not data.strip() or mentioning.encode() not in data:
         return None
     if isinstance(value := parse(data), LogError):
@@ -72,7 +72,7 @@ def swe_bench_verdict(log: Log, instance: str) -> Json:
     folders = log.path.absolute().parents[:_FOLDERS_ABOVE]
     paths = [folders[0] / "report.json", *(folder / "logs" / instance / "report.json" for folder in folders)]
     for path in paths + [folder / "results.json" for folder in folders[:2]]:
-        report = beside(path, "resolved" if path.name == "report.json" else instance)
+        report = beside(log, path, "resolved" if path.name == "report.json" else instance)
         own = path.parent.name == instance and isinstance(dig(report, "resolved"), bool)
         if isinstance(resolved := report["resolved"] if own else dig(report, instance, "resolved"), bool):
             return {"success": resolved}
@@ -87,8 +87,8 @@ def harbor_verdict(log: Log) -> Json:
     if not log.path or log.path.absolute().parent.name != "agent":
         return {}
     trial = log.path.absolute().parents[1]
-    rewards = dig(beside(trial / "result.json"), "verifier_result", "rewards")
-    for found in (rewards, beside(trial / "verifier/reward.json"), beside(trial / "verifier/reward.txt")):
+    rewards = dig(beside(log, trial / "result.json"), "verifier_result", "rewards")
+    for found in (rewards, beside(log, trial / "verifier/reward.json"), beside(log, trial / "verifier/reward.txt")):
         if isinstance(found, dict):
             found = next(iter(found.values())) if len(found) == 1 else found.get("reward")
         if found is not None:

@@ -82,7 +82,7 @@ def _file_episodes(log: Log, advance: Callable[[float], None]) -> Iterator[Traje
     try:
         if log.path and is_memory(log.path):
             raise NotALogError("this is a memory and not a log. Use gamerdb merge")
-        with plain_file(log.path) as path:
+        with plain_file(log.path and log.depends_on(log.path)) as path:
             size = path.stat().st_size
             for episode in _episodes(read_records(path, log, lambda read: advance(min(read / size, 1))), log):
                 yield episode

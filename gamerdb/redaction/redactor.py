@@ -17,6 +17,7 @@ class Redactor:
     """Replaces the built-in kinds of secret, and matches of `patterns`. Redacting twice changes nothing more."""
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self.patterns = tuple(patterns)
         self._patterns = UserPatterns(patterns) if patterns else None
 
     def text(self, text: Text) -> Text:

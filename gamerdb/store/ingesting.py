@@ -19,6 +19,7 @@ from gamerdb.store.file import MemoryFile
 from gamerdb.store.notes import read_notes, write_notes
 from gamerdb.store.rows import number_copies, to_rows
 from gamerdb.store.staged import add_staged, stage_rows
+from gamerdb.store.unchanged import Unchanged
 from gamerdb.text import quote
 
 if TYPE_CHECKING:
@@ -43,6 +44,11 @@ class IngestReport:
     skipped: list[LogError] = field(default_factory=list)
     failed: list[LogError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def count(self, is_log: bool, notes: list[str]) -> None:
+        self.files += is_log
+        self.passed_over += not is_log
+        self.notes += notes
 
 
 class IngestError(LogError):
@@ -82,17 +88,19 @@ def ingest(file: MemoryFile, logs: "Iterable[Log]", redactor: Redactor) -> Inges
     with _staging(file, redactor) as stage:
         report = stage.report
         for number, log in enumerate(logs):
+            if read := stage.unchanged.recall(log):
+                report.already_there += read.episodes
+                report.count(read.is_log, read.notes)
+                continue
             try:
-                for entry in _entries(log, number):
-                    stage.add(entry)
+                episodes = stage.add_all(_entries(log, number))
             except LogError as error:
                 stage.drop(number)
                 report.failed.append(error)
                 continue
-            report.files += log.format is not None
-            report.passed_over += log.format is None
+            stage.unchanged.remember(log, episodes)
+            report.count(log.format is not None, log.notes)
             report.skipped += log.skipped
-            report.notes += log.notes
             if stage.steps >= _STEPS_PER_TRANSACTION:
                 stage.commit()
     if report.failed:
@@ -158,6 +166,7 @@ def _staging(file: MemoryFile, redactor: Redactor) -> Iterator["_Stage"]:
         rewriting.purge(file)
     elif stage.tidying_is_due:
         rewriting.tidy(file)
+    stage.unchanged.keep(file)
 
 
 class _Stage:
@@ -174,8 +183,17 @@ class _Stage:
         self._rows = self._chunk_steps = 0
         self.steps = 0
         self.tidying_is_due = self.purge_is_due = False
+        self.unchanged = Unchanged(file.path, redactor)
         with file.reading() as connection:
             connection.execute(sql("stage"))
+            self.unchanged.check(connection)
+
+    def add_all(self, entries: Iterable[Entry]) -> int:
+        added = 0
+        for entry in entries:
+            self.add(entry)
+            added += 1
+        return added
 
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
@@ -205,7 +223,9 @@ class _Stage:
         if not staged and not self._notes:
             return
         with self._file.writing() as connection:
+            self.unchanged.check(connection)
             added = add_staged(connection, self._redactor)
+            self.unchanged.check(connection, is_own_change=True)
             if self._notes:
                 write_notes(connection, self._notes, self._redactor)
             self.purge_is_due = rewriting.purge_is_due(connection)

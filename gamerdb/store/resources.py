@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from gamerdb.errors import InputError, NotFoundError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -18,6 +20,14 @@ ROOT = _PACKAGE if (_PACKAGE / "queries").is_dir() else _PACKAGE.parent
 @cache
 def read(path: str) -> str:
     return (ROOT / path).read_text(encoding="utf-8")
+
+
+@cache
+def code_stamp(code: tuple[str, ...], queries: tuple[str, ...] = ()) -> str:
+    """Changes with the files that these patterns match, so that no release can forget to say that it derives anew."""
+    sources = [path for pattern in code for path in _PACKAGE.glob(pattern)]
+    sources += [path for pattern in queries for path in ROOT.glob(pattern)]
+    return xxh3_64_hexdigest(b"".join(source.read_bytes() for source in sorted(sources)))
 
 
 @dataclass(frozen=True)

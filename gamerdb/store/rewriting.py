@@ -36,7 +36,7 @@ def replace(path: Path, draft: Path, like: os.stat_result | None = None) -> None
     # A copy is made within a turn, so a workspace that is still empty will get one of the new file.
     for folder in [*drafts.workspaces(path, "graph"), *filter(drafts.is_used, drafts.workspaces(path, "copy"))]:
         drafts.remove(folder)
-    for suffix in [*(f".graph{side}" for side in (".seal", "", *GRAPH_SIDE_FILES)), *WAL_SUFFIXES]:
+    for suffix in [*(f".graph{side}" for side in (".seal", "", *GRAPH_SIDE_FILES)), ".read", *WAL_SUFFIXES]:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     for learned in path.parent.glob(f"{glob.escape(path.name)}.scope-*"):
         learned.unlink(missing_ok=True)

@@ -84,7 +84,7 @@ def _project_root(log: Log) -> str | None:
     """Gemini CLI keeps a project's chats in `NAME/chats/`, and its path in `NAME/.project_root`."""
     for folder in log.path.absolute().parents[1:3] if log.path else ():
         with suppress(OSError, ValueError):
-            return (folder / ".project_root").read_text(encoding="utf-8").strip()
+            return log.depends_on(folder / ".project_root").read_text(encoding="utf-8").strip()
     return None
 
 

@@ -66,7 +66,7 @@ def _spoken(ticks: list[Json]) -> list[Json]:
 
 def _read_tau2(results: Json, log: Log) -> list[Trajectory]:
     apart = log.path and log.path.absolute().parent.name == "simulations" and "simulations" not in results
-    run = beside(log.path.absolute().parents[1] / "results.json") if log.path and apart else results
+    run = beside(log, log.path.absolute().parents[1] / "results.json") if log.path and apart else results
     domain = name_of(dig(run, "info", "environment_info", "domain_name"))
 
     def read(simulation: Json) -> Trajectory:
