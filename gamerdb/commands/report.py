@@ -18,7 +18,7 @@ from gamerdb.store import drafts
 @scope_option
 @method_option
 def command(out: Path, tasks: tuple[str, ...], overwrite: bool, db: Path, scope: str | None, method: str) -> None:
-    """Write one HTML page of risks, tasks and action graphs, which works offline.
+    """Write one HTML page of lessons, procedures, comparisons and tasks, which works offline.
 
     Example: gamerdb report report.html
     """

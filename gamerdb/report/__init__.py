@@ -1,4 +1,4 @@
-"""Showing people what a memory has learned. It uses only Memory's public methods."""
+"""Showing people what a memory has learned."""
 
 from gamerdb.report.html import render_report
 

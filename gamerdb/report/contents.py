@@ -1,103 +1,112 @@
-"""What goes into a report, within limits that keep the page small enough to mail."""
+"""What goes into a report: each scope, and as many tasks in full as its limits allow."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby, zip_longest
 from operator import itemgetter
-from typing import Any
 
 import msgspec
 
+from gamerdb.advice.outlines import Outline
+from gamerdb.errors import NotFoundError
 from gamerdb.memory import Memory
-from gamerdb.report.task import Evidence, Row, describe, shown
-from gamerdb.store import resources
-from gamerdb.text import count
+from gamerdb.records import StoredEpisode
+from gamerdb.report import limits as report_limits
+from gamerdb.report.limits import Limits
+from gamerdb.report.scope import ScopeReport
+from gamerdb.report.task import TaskReport
+from gamerdb.report.texts import Row, Texts, shown
+from gamerdb.text import quote
 
-MOST_TASKS = 10_000
-MOST_GRAPHS = 2_500
-MOST_ADVISED = 200
-MOST_BYTES = 12 << 20
-_RISKY_ROWS = {"tool": 8, "action": 20}
-_ATTEMPTS = 100
-_STEPS_AT_ONCE = 50_000
-_TOTALS = ("episodes", "steps", "successes", "failures", "unknown")
+_STEPS_AT_ONCE = 25_000
 
 
 def contents(memory: Memory, names: Sequence[str], progress: bool) -> Row:
-    names = list(dict.fromkeys(names))
-    tasks = [memory.task(name) for name in names] or memory.tasks()
-    risky = _risky(memory, names, "action")
-    # Where not all fit, the tasks of the riskiest actions come first, then those that failed most.
-    named = {row["task"] for row in risky}
-    ranked = sorted(tasks, key=lambda task: (task["task"] not in named, -task["failures"]))[:MOST_TASKS]
-    graphs = _graphs(memory, ranked[:MOST_GRAPHS], progress)
-    kept = {task["task"] for task in ranked}
-    listed = [task for task in tasks if task["task"] in kept]
-    places = {task["task"]: place for place, task in enumerate(listed)}
-    nodes = {name: {node.pop("key"): at for at, node in enumerate(graph["nodes"])} for name, graph in graphs.items()}
-    advised = sum(graph["nodes"][0]["advice"] is not None for graph in graphs.values())
-    missing = [
-        (len(tasks) - len(listed), "not listed"),
-        (len(listed) - len(graphs), "listed without a graph"),
-        (len(graphs) - advised, "drawn without advice"),
-    ]
+    limits = report_limits.CHOSEN_TASKS if names else report_limits.WHOLE_MEMORY
+    by_scope = _tasks_by_scope(memory, names)
+    texts = Texts(limits.characters)
+    with ExitStack() as stack:
+        scopes = [
+            ScopeReport(memory, stack.enter_context(_within(memory, tasks[0]["scope"])), tasks, bool(names))
+            for tasks in by_scope[: limits.scopes]
+        ]
+        details = _details(scopes, texts, limits, progress)
+        described = [scope.describe(details[scope.name], limits) for scope in scopes]
     return {
         "name": shown(memory.path.name),
         "method": memory.method,
         "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        "totals": {"tasks": len(tasks)} | {total: sum(task[total] for task in tasks) for total in _TOTALS},
-        "tools": [_texts_shown(row) for row in _risky(memory, names, "tool")],
-        "actions": [
-            _texts_shown(row) | {"place": places[row["task"]], "node": nodes.get(row["task"], {}).get(row["action"])}
-            for row in risky
-        ],
-        "attempts": memory.sql(resources.read("queries/report/attempts.sql"), {"tasks": names, "k": _ATTEMPTS}),
-        "tasks": [_texts_shown(task) | {"graph": graphs.get(task["task"])} for task in listed],
-        "left_out": [f"{count(number, 'task')} {how}" for number, how in missing if number],
+        "is_of_chosen_tasks": bool(names),
+        "all_scopes": len(by_scope),
+        "scopes": described,
+        "texts": texts.all,
     }
 
 
-def _risky(memory: Memory, names: Sequence[str], by: str) -> list[Row]:
-    """The riskiest of the whole memory, or of each of the named tasks."""
-    limit = max(_RISKY_ROWS[by] // max(len(names), 1), 1)
-    if not names:
-        return memory.risky(by=by, limit=limit)
-    return [{"task": name} | row for name in names for row in memory.risky(name, by=by, limit=limit)]
+def _tasks_by_scope(memory: Memory, names: Sequence[str]) -> list[list[Row]]:
+    """The scope with the most episodes first."""
+    for name in names:
+        memory.task(name)
+    wanted, found = set(names), defaultdict(list)
+    for task in memory.tasks():
+        if not wanted or task["task"] in wanted:
+            found[task["scope"]].append(task)
+    if memory.scope and not found:
+        raise NotFoundError(f"The memory has no scope {quote(memory.scope)}. `gamerdb stats` lists them.")
+    return sorted(found.values(), key=lambda tasks: -sum(task["episodes"] for task in tasks))
 
 
-def _graphs(memory: Memory, tasks: list[Row], progress: bool) -> dict[str, Row]:
+def _within(memory: Memory, scope: str) -> Memory:
+    """The same file under the same settings."""
+    scoped = copy.copy(memory)
+    scoped.scope = scope
+    return scoped
+
+
+def _details(scopes: list[ScopeReport], texts: Texts, limits: Limits, progress: bool) -> dict[str, dict[str, Row]]:
+    """By scope and task. The scopes take turns, so that a large one leaves room for the others."""
     from tqdm import tqdm
 
-    graphs: dict[str, Row] = {}
-    room = MOST_BYTES
-    bar = tqdm(tasks, desc="Drawing", unit=" tasks", delay=1, leave=False, disable=None if progress else True)
-    for task, evidence in zip(bar, _evidence(memory, tasks), strict=True):
-        graph = describe(evidence, memory if len(graphs) < MOST_ADVISED else None)
-        room -= len(msgspec.json.encode(graph | {"nodes": [node | {"key": ""} for node in graph["nodes"]]}))
-        if room < 0:
+    chosen = _tasks_that_fit(scopes, limits)
+    pointed_at = defaultdict(set)
+    for scope in scopes:
+        for sighting in scope.sightings():
+            pointed_at[scope.name, sighting.task].add(sighting.episode)
+    turns = zip_longest(*(_evidence(scope.memory, chosen[scope.name]) for scope in scopes))
+    found = ((scope.name, each) for turn in turns for scope, each in zip(scopes, turn, strict=True) if each)
+    details: dict[str, dict[str, Row]] = defaultdict(dict)
+    size, total = 0, sum(map(len, chosen.values()))
+    bar = tqdm(found, "Drawing", total, leave=False, unit=" tasks", delay=1, disable=None if progress else True)
+    for name, (outline, episodes) in bar:
+        room = limits.size - size - texts.size
+        if room <= 0:
             break
-        graphs[task["task"]] = graph
-    return graphs
+        detail = TaskReport(outline, episodes, texts, limits).describe(pointed_at[name, outline.task], room)
+        details[name][outline.task] = detail
+        size += len(msgspec.json.encode(detail))
+    return details
 
 
-def _evidence(memory: Memory, tasks: list[Row]) -> Iterator[Evidence]:
-    """Small tasks are read many at a time, and large ones one by one."""
-    routes = defaultdict(list)
-    for row in memory.run_query("best_route", {"task": tasks[0]["task"] if len(tasks) == 1 else ""}):
-        routes[row["task"]].append(row["action"])
-    batch = (steps // _STEPS_AT_ONCE for steps in accumulate(task["steps"] for task in tasks))
-    for _, together in groupby(zip(batch, tasks, strict=True), key=itemgetter(0)):
-        found = {task["task"]: Evidence(best_episode=routes[task["task"]]) for _, task in together}
-        stored = memory.stored_episodes(list(found))
-        for episode in sorted(stored, key=lambda e: (e.stored_at, len(e.trajectory.id or ""), e.trajectory.id, e.key)):
-            found[episode.trajectory.task].episodes.append(episode.trajectory)
-        scope = {"tasks": list(found), "k": 2 * _STEPS_AT_ONCE}
-        for row in memory.cypher(resources.read("queries/report/values.cypher"), scope):
-            task, name = row.pop("task"), row.pop("name")
-            found[task].values[name] = row
-        yield from found.values()
+def _tasks_that_fit(scopes: list[ScopeReport], limits: Limits) -> dict[str, list[Row]]:
+    """The first always does."""
+    chosen: dict[str, list[Row]] = defaultdict(list)
+    steps = 0
+    for task in chain(*zip_longest(*(scope.ranked_tasks()[: limits.listed_tasks] for scope in scopes))):
+        if task and (not steps or steps + task["steps"] <= limits.steps):
+            chosen[task["scope"]].append(task)
+            steps += task["steps"]
+    return chosen
 
 
-def _texts_shown(row: Row) -> dict[str, Any]:
-    return {name: shown(value) if isinstance(value, str) else value for name, value in row.items()}
+def _evidence(memory: Memory, tasks: list[Row]) -> Iterator[tuple[Outline, list[StoredEpisode]]]:
+    """Small tasks are read many at a time."""
+    batches = (steps // _STEPS_AT_ONCE for steps in accumulate(task["steps"] for task in tasks))
+    for _, together in groupby(zip(batches, tasks, strict=True), key=itemgetter(0)):
+        episodes: dict[str, list[StoredEpisode]] = {task["task"]: [] for _, task in together}
+        for episode in memory.stored_episodes(list(episodes)):
+            episodes[episode.trajectory.task].append(episode)
+        for outline in memory.outlines(episodes):
+            yield outline, episodes[outline.task]

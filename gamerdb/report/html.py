@@ -2,28 +2,28 @@
 
 import base64
 import hashlib
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
+
+import msgspec
 
 from gamerdb.memory import Memory
 from gamerdb.report.contents import contents
 
 _FOLDER = Path(__file__).parent
-_LIBRARIES = ("cytoscape", "dagre")
-_SCRIPTS = ("elements", "graph", "overview", "task", "main")
+_SCRIPTS = (
+    *("elements", "data", "labels", "alignment", "layout", "graph", "steps"),
+    *("lessons", "tools", "procedures", "compare", "tasks", "task", "episode", "search", "main"),
+)
 
 
 def render_report(memory: Memory, tasks: Sequence[str] = (), *, progress: bool = False) -> str:
-    """The HTML of a report on these tasks, or on all."""
-    libraries = [
-        f"/*! {name}\n{_read(f'vendor/{name}.LICENSE')}*/\n"
-        + _read(f"vendor/{name}.min.js").partition("//# sourceMappingURL")[0]
-        for name in _LIBRARIES
-    ]
-    script = "\n;".join([*libraries, *(_read(f"page/{name}.js") for name in _SCRIPTS)])
-    data = json.dumps(contents(memory, tasks, progress), ensure_ascii=False, separators=(",", ":"))
+    """The HTML of a report on these tasks, or on all. `progress` shows a bar on a terminal."""
+    dagre = _read("vendor/dagre.min.js").partition("//# sourceMappingURL")[0]
+    parts = [f"/*! dagre\n{_read('vendor/dagre.LICENSE')}*/\n{dagre}", *(_read(f"page/{name}.js") for name in _SCRIPTS)]
+    script = "\n;".join(parts)
+    data = msgspec.json.encode(contents(memory, tasks, progress)).decode()
     return Template(_read("page/page.html")).substitute(
         style=_read("page/style.css"),
         data=data.replace("<", "\\u003c"),  # No text can then end the element that holds it.

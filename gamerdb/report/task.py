@@ -1,125 +1,149 @@
-"""One task of a report: its graph, its episodes, and the advice at each action."""
+"""One task of a report: its route, what to avoid, its graph and its episodes."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise, zip_longest
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from itertools import chain, pairwise, zip_longest
 
-from gamerdb.memory import Memory
-from gamerdb.records import Advice, Trajectory
-from gamerdb.text import printable_lines
+from gamerdb.advice.outlines import Outline
+from gamerdb.learning.scope.calls import working_tool
+from gamerdb.records import Item, StoredEpisode
+from gamerdb.report.limits import Limits
+from gamerdb.report.texts import Row, Texts, address, shown
 
-MOST_ACTIONS = 60
+MOST_DRAWN = 60
 _MOST_EDGES = 150
-_MOST_EPISODES = 40
-_MOST_STEPS = 60
-_MOST_OUTCOMES = 200
-_RESULT_WIDTH = 240
 _START = ""
 
-Row = dict[str, Any]
 
+class TaskReport:
+    """Actions are known by their place, and the start is -1. Those that are drawn come first."""
 
-@dataclass
-class Evidence:
-    episodes: list[Trajectory] = field(default_factory=list)
-    values: dict[str, Row] = field(default_factory=dict)
-    """By action, the most tried first."""
-    best_episode: list[str] = field(default_factory=list)
+    def __init__(self, outline: Outline, episodes: list[StoredEpisode], texts: Texts, limits: Limits) -> None:
+        self._outline = outline
+        self._episodes = sorted(episodes, key=_order_of_attempts)
+        self._texts = texts
+        self._limits = limits
+        steps = [step for episode in self._episodes for step in episode.trajectory.steps]
+        self._tries = Counter(step.action for step in steps)
+        self._errors = Counter(step.action for step in steps if step.error)
+        self._tools = {step.action: step.tool or "" for step in steps}
+        self._drawn = self._actions_to_draw()
+        self._places = {action: place for place, action in enumerate([_START, *self._drawn], -1)}
 
+    def describe(self, pointed_at: Collection[str], room: int) -> Row:
+        """The episodes whose ids are `pointed_at` come first. None is added once the texts have taken the `room`."""
+        episodes, full = {}, self._texts.size + room
+        for attempt in self._episodes_to_show(pointed_at):
+            episodes[attempt] = self._episode(attempt)
+            if self._texts.size > full:
+                break
+        moves = Counter(
+            pair
+            for episode in self._episodes
+            for pair in pairwise([_START, *(step.action for step in episode.trajectory.steps)])
+        )
+        route = self._outline.route
+        drawn = {_START, *self._drawn}
+        ranked = dict.fromkeys([*pairwise([_START, *route]), *(pair for pair, _ in moves.most_common())])
+        edges = [(a, b) for a, b in ranked if a in drawn and b in drawn][:_MOST_EDGES]
+        described = {
+            "route": [self._place(action) for action in route],
+            "avoid": self._avoid_along(),
+            "after": [self._advice_after(action) for action in self._drawn],
+            "edges": [[self._places[a], self._places[b], moves[a, b]] for a, b in edges],
+            "episodes": [episodes[attempt] for attempt in sorted(episodes)],
+            "risk": max(values.risk for values in self._outline.actions.values()),
+            "all_actions": len(self._tries),
+            "all_edges": len(ranked),
+        }
+        return described | {"actions": [self._action(action) for action in self._places if action != _START]}
 
-def shown(text: str, width: int = 500) -> str:
-    """Text with no control characters. A long one keeps both its ends, where actions tend to differ."""
-    if len(text) > width:
-        end = width // 4
-        text = f"{text[: width - end]} … [{len(text) - width:,} more characters] … {text[-end:]}"
-    return printable_lines(text.replace("\r\n", "\n").replace("\t", "    "))
+    def _actions_to_draw(self) -> list[str]:
+        """The best route, then the riskiest and the most tried by turns."""
+        values = self._outline.actions
+        riskiest = sorted(values, key=lambda action: (-values[action].risk, values[action].q_neg))
+        most_tried = (action for action, _ in self._tries.most_common())
+        ranked = chain(self._outline.route[: 2 * MOST_DRAWN // 3], *zip(riskiest, most_tried, strict=False))
+        return [action for action in dict.fromkeys(ranked) if action in values][:MOST_DRAWN]
 
+    def _episodes_to_show(self, pointed_at: Collection[str]) -> list[int]:
+        """Those pointed at, one of each outcome, one for each drawn action and its error, then outcomes by turns."""
+        runs = list(enumerate(episode.trajectory for episode in self._episodes))
+        if len(runs) <= self._limits.episodes:
+            witnesses = {}
+        else:
+            drawn, seen = set(self._drawn), self._limits.episode_steps
+            witnesses = {(s.action, s.error): n for n, run in runs for s in run.steps[:seen] if s.action in drawn}
+        outcomes = [[n for n, run in runs if run.success is outcome] for outcome in (True, False, None)]
+        ranked = chain(
+            (n for n, run in runs if run.id in pointed_at),
+            (each[-1] for each in outcomes if each),
+            (witnesses[key] for key in sorted(witnesses, key=lambda key: not key[1])),
+            *zip_longest(*map(reversed, outcomes)),
+        )
+        return [n for n in dict.fromkeys(ranked) if n is not None][: self._limits.episodes]
 
-def describe(evidence: Evidence, adviser: Memory | None) -> Row:
-    """Nodes are known by their place. The first is the start of the task."""
-    runs, values = evidence.episodes, evidence.values
-    opening = _advice_along(adviser, runs[0], 0, set())[_START] if adviser and runs else None
-    has_gained = any(run.success or (run.score or 0) > 0 or any((s.reward or 0) > 0 for s in run.steps) for run in runs)
-    route = (opening.reference if opening else evidence.best_episode) if has_gained else []
-    places = {action: place for place, action in enumerate([_START, *_chosen_actions(values, route)])}
-    episodes = _chosen_episodes(runs, places)
-    advice = {_START: opening} if opening else {}
-    for _, run in sorted(episodes, key=lambda episode: not episode[1].success) if adviser else ():
-        wanted = {step.action for step in run.steps[:_MOST_STEPS] if step.action in places} - advice.keys()
-        if adviser and wanted:
-            advice = _advice_along(adviser, run, _MOST_STEPS, wanted) | advice
+    def _episode(self, attempt: int) -> Row:
+        episode, add = self._episodes[attempt], self._texts.add
+        run = episode.trajectory
+        return {
+            "id": f"{episode.key:016x}",
+            "name": shown(run.id or ""),
+            "attempt": attempt + 1,
+            "success": run.success,
+            "score": run.score,
+            "time": run.time and f"{episode.ran_at:%Y-%m-%d %H:%M} UTC",
+            "tags": [shown(f"{name}: {value}") for name, value in run.tags.items()],
+            "goal": add(run.goal),
+            "opening": add(run.observation),
+            "inherited": episode.inherited,
+            "length": len(run.steps),
+            "steps": [
+                [self._place(step.action), add(step.observation), int(step.error), add(step.message)]
+                for step in run.steps[: self._limits.episode_steps]
+            ],
+        }
 
-    moves = Counter(pair for run in runs for pair in pairwise([_START, *(step.action for step in run.steps)]))
-    on_route = dict.fromkeys(pairwise([_START, *route]))
-    edges = [pair for pair in on_route | dict(moves.most_common()) if pair[0] in places and pair[1] in places]
-    return {
-        "nodes": [
-            {"key": action, "name": shown(action), "advice": _advice_shown(advice.get(action), places)}
-            | {name: round(value, 4) for name, value in values.get(action, {}).items()}
-            for action in places
-        ],
-        "edges": [[places[a], places[b], moves[a, b], (a, b) in on_route] for a, b in edges[:_MOST_EDGES]],
-        "route": [places[action] for action in route[:_MOST_STEPS] if action in places],
-        "outcomes": [run.success for run in runs[:_MOST_OUTCOMES]],
-        "episodes": [_episode_shown(attempt, run, places) for attempt, run in episodes],
-        "all_actions": len({target for _, target in moves}),
-        "all_edges": len(moves.keys() | on_route),
-    }
-
-
-def _chosen_actions(values: dict[str, Row], route: list[str]) -> list[str]:
-    """The best route, then the most tried and the riskiest by turns."""
-    riskiest = sorted(values, key=lambda action: values[action]["q_neg"])
-    ordered = dict.fromkeys([*route[: MOST_ACTIONS // 2], *chain(*zip(values, riskiest, strict=True))])
-    return [action for action in ordered if action in values and action != _START][:MOST_ACTIONS]
-
-
-def _chosen_episodes(runs: list[Trajectory], places: dict[str, int]) -> list[tuple[int, Trajectory]]:
-    """First one for each action that is drawn, then each kind of outcome by turns."""
-    first: dict[str, int] = {}
-    for attempt, run in enumerate(runs):
-        for step in run.steps[:_MOST_STEPS]:
-            if step.action in places:
-                first.setdefault(step.action, attempt)
-    kinds = ([n for n, run in enumerate(runs) if run.success is outcome] for outcome in (True, False, None))
-    ordered = dict.fromkeys(n for n in chain(first.values(), *zip_longest(*kinds)) if n is not None)
-    return [(attempt, runs[attempt]) for attempt in sorted(islice(ordered, _MOST_EPISODES))]
-
-
-def _advice_along(memory: Memory, run: Trajectory, steps: int, wanted: set[str]) -> dict[str, Advice]:
-    """The advice after the first of each wanted action, or at the start, as the episode is played again."""
-    episode = memory.episode(run.task, run.goal, run.observation, same_problem=True, always_advised=True)
-    try:
-        found = {} if wanted else {_START: episode.advice()}
-        for step in run.steps[:steps]:
-            episode.step(step.action, step.observation, reward=step.reward, error=step.error, tool=step.tool)
-            if step.action in wanted and step.action not in found:
-                found[step.action] = episode.advice()
-        return found
-    finally:
-        episode.discard()
-
-
-def _advice_shown(advice: Advice | None, places: dict[str, int]) -> Row | None:
-    if advice is None:
-        return None
-    lists = {"suggest": advice.suggest, "avoid": advice.avoid, "tried": advice.tried}
-    return {
-        name: [[places.get(item.action) or shown(item.action), shown(item.reason)] for item in items]
-        for name, items in lists.items()
-    }
-
-
-def _episode_shown(attempt: int, run: Trajectory, places: dict[str, int]) -> Row:
-    steps = [
-        [
-            places.get(step.action) or shown(step.action, _RESULT_WIDTH),
-            shown((step.observation or "").strip(), _RESULT_WIDTH),
-            step.error,
-            shown(step.message or "", _RESULT_WIDTH),
+    def _avoid_along(self) -> list[Row]:
+        """Each action once, with its firmest evidence and the steps of the route in whose place it is warned of."""
+        found: dict[str, dict[int, Item]] = defaultdict(dict)
+        for number, items in enumerate(self._outline.avoid_along(), 1):
+            for item in items:
+                found[item.action][number] = item
+        return [
+            self._warning(max(by_step.values(), key=lambda item: item.tries)) | {"steps": list(by_step)}
+            for by_step in found.values()
         ]
-        for step in run.steps[:_MOST_STEPS]
-    ]
-    name = shown(run.id or "", 100)
-    return {"attempt": attempt + 1, "id": name, "success": run.success, "length": len(run.steps), "steps": steps}
+
+    def _advice_after(self, action: str) -> Row:
+        return {
+            "suggest": [self._place(each) for each in self._outline.suggest_after(action)],
+            "avoid": [self._warning(item) for item in self._outline.avoid_after(action)],
+        }
+
+    def _warning(self, item: Item) -> Row:
+        return {"action": self._place(item.action), "reason": self._texts.add(item.reason)}
+
+    def _action(self, action: str) -> Row:
+        # A writer can add an action after the task was learned.
+        q_pos, q_neg, risk = self._outline.actions.get(action, (0.0, 0.0, 0.0))
+        return {
+            "id": address(action),
+            "text": self._texts.add(action),
+            "tool": address(self._tools.get(action, "")),
+            "program": shown(working_tool(action, self._tools.get(action, ""))),
+            "q_pos": round(q_pos, 3),
+            "q_neg": round(q_neg, 3),
+            "risk": round(risk, 3),
+            "tries": self._tries[action],
+            "errors": self._errors[action],
+        }
+
+    def _place(self, action: str) -> int:
+        return self._places.setdefault(action, len(self._places) - 1)
+
+
+def _order_of_attempts(episode: StoredEpisode) -> tuple[object, ...]:
+    """As in attempts.sql."""
+    name = episode.trajectory.id or ""
+    return episode.ran_at, len(name), name, episode.key

@@ -1,62 +1,108 @@
-// The list of tasks, and the view that the address names: "#task" or "#task/node", by their places.
-const TASKS_AT_ONCE = 200;
-const searchTexts = report.tasks.map(({ task, goal, graph }) =>
-  [task, goal, ...(graph?.nodes.map((node) => node.name) ?? [])].join("\n").toLowerCase());
-const byName = new Intl.Collator("en", { numeric: true }).compare;
-const current = { place: undefined, cy: undefined };
+// The view that the address names. Each entry of the history keeps its view, so Back returns to the same place.
+const VIEWS_KEPT = 30;
+const TABS = { lessons: "Lessons", tools: "Tools", procedures: "Procedures", compare: "Compare", tasks: "Tasks" };
+const main = document.querySelector("main");
+const search = document.getElementById("search");
+const visits = new Map();
+let current;
 
-function taskLink(place) {
-  const task = report.tasks[place];
-  const parts = { success: task.successes, failure: task.failures, unknown: task.unknown };
-  return el("a", { href: address(place), title: outcomes(task) },
-    el("span", task.task),
-    el("span.quiet", `${figure(task.successes)}/${figure(task.episodes)}`),
-    task.goal && task.goal !== task.task ? el("span.quiet", task.goal) : null,
-    el("span.split", Object.entries(parts).map(([kind, number]) => el(`span.${kind}`, { style: `flex: ${number}` }))));
+const asked = () => new URLSearchParams(location.hash.slice(1));
+
+function taskPartView(task, address) {
+  if (!address.has("action") && !address.has("episode")) return taskView(task);
+  if (!task.detail) throw new NotFound("This report lacks that task's steps.");
+  if (address.has("action")) return actionView(task, address.get("action"));
+  const episode = (name) => required(task.detail.episodes, address.get(name), "episode");
+  return address.has("beside") ? pairView(episode("episode"), episode("beside")) : episodeView(episode("episode"), address.get("step"));
 }
 
-function listTasks(most = TASKS_AT_ONCE) {
-  const query = document.getElementById("search").value.trim().toLowerCase();
-  const words = query.split(/\s+/);
-  const isNamed = (place) => report.tasks[place].task.toLowerCase().includes(query);
-  const found = [...searchTexts.keys()]
-    .filter((place) => words.every((word) => searchTexts[place].includes(word)))
-    .sort((a, b) => isNamed(b) - isNamed(a) || byName(report.tasks[a].task, report.tasks[b].task));
-  document.getElementById("found").textContent = (query && `${figure(found.length)} of `) + count(report.tasks.length, "task");
-  const more = el("button", { onclick: () => listTasks(Infinity) }, `Show ${figure(found.length - most)} more`);
-  document.getElementById("tasks").replaceChildren(...found.slice(0, most).map(taskLink), ...(found.length > most ? [more] : []));
-  markCurrentTask();
+/** The tab that an address belongs to, and its view. */
+function viewOf(scope, address) {
+  if (address.has("search")) return [undefined, searchView(address.get("search"))];
+  if (!scope || address.get("view") === "scopes") return [undefined, scopesView()];
+  if (address.has("task")) return ["tasks", taskPartView(required(scope.tasks, address.get("task"), "task"), address)];
+  if (address.has("kind")) return ["tools", kindView(scope, address.get("tool") ?? "", address.get("kind"))];
+  if (address.has("tool")) return ["tools", toolView(scope, address.get("tool"))];
+  if (address.has("lesson")) return ["lessons", lessonView(scope, address.get("lesson"))];
+  if (!address.has("scope") && location.hash.length > 1) throw new NotFound("This report has nothing at that address.");
+  if (!address.has("scope") && report.is_of_chosen_tasks) return ["tasks", scope.tasks.length > 1 ? tasksView(scope) : taskView(scope.tasks[0])];
+  switch (address.get("view") ?? "lessons") {
+    case "lessons": return ["lessons", lessonsView(scope)];
+    case "tools": return ["tools", toolsView(scope)];
+    case "procedures": return ["procedures", proceduresView(scope, address.get("way"))];
+    case "compare": return ["compare", compareView(scope, address.get("by"))];
+    case "tasks": return ["tasks", tasksView(scope, address.get("order"))];
+    default: throw new NotFound("This report has no such part.");
+  }
 }
 
-function markCurrentTask() {
-  document.querySelector("#tasks [aria-current]")?.removeAttribute("aria-current");
-  document.querySelector(`#tasks [href="${address(current.place)}"]`)?.setAttribute("aria-current", "page");
+function newVisit(address) {
+  const scope = byId(report.scopes, address.get("scope")) ?? report.scopes[0];
+  try {
+    if (address.has("scope")) required(report.scopes, address.get("scope"), "scope");
+    const [tab, view] = viewOf(scope, address);
+    return { scope, tab, view: el("div", view) };
+  } catch (error) {
+    if (!(error instanceof NotFound)) throw error;
+    const task = scope && scope.id === address.get("scope") && byId(scope.tasks, address.get("task"));
+    const view = el("div", heading("Not found"), el("p", error.message),
+      quiet("It may have been forgotten, or left out to keep the page small."), task && el("p", "Its task is here: ", taskLink(task)));
+    return { scope, view };
+  }
+}
+
+function drawHeader({ scope, tab }) {
+  const scopes = report.all_scopes > 1 && el("a.chip", { href: inScope(scope, { view: "scopes" }), title: "Choose a scope" },
+    shorten(scope.name, 40), el("span.quiet", ` of ${count(report.all_scopes, "scope")}`));
+  const name = scope && scope.name !== "default" ? scope.name : report.name;
+  document.getElementById("place").replaceChildren(el("b", "gamerdb"), scopes || el("span.quiet", shorten(name, 40)));
+  const tabs = Object.entries(TABS).filter(([id]) => scope && !(report.is_of_chosen_tasks && ["procedures", "compare"].includes(id)));
+  document.getElementById("tabs").replaceChildren(...tabs.map(([id, title]) =>
+    el("a", { href: inScope(scope, { view: id }), "aria-current": id === tab && "page" }, title)));
 }
 
 function show() {
-  const [place, asked] = (location.hash.match(/\d+/g) ?? []).map(Number);
-  const task = report.tasks[place];
-  if (!task || place !== current.place) {
-    current.cy?.destroy();
-    const main = document.querySelector("main");
-    main.replaceChildren(task ? taskView(place, () => current.cy.fit(undefined, PADDING)) : overview());
-    main.scrollTop = 0;
-    const choose = (node) => (location.hash = address(place, node));
-    current.place = place;
-    current.cy = task?.graph ? drawGraph(task.graph, document.getElementById("graph"), choose) : undefined;
-    markCurrentTask();
-  }
-  if (current.cy) {
-    const node = task.graph.nodes[asked] ? asked : undefined;
-    markChosen(current.cy, node);
-    const panel = document.getElementById("panel");
-    panel.replaceChildren(el("div", node ? actionPanel(place, node) : taskPanel(place)));
-    panel.scrollTop = 0;
-  }
+  const address = asked();
+  if (current) Object.assign(current, { scroll: scrollY, focus: main.contains(document.activeElement) && document.activeElement });
+  if (!history.state) history.replaceState(crypto.getRandomValues(new Uint32Array(2)).join(), "");
+  const key = `${history.state} ${location.hash}`;
+  current = visits.get(key) ?? newVisit(address);
+  visits.delete(key);
+  visits.set(key, current);
+  if (visits.size > VIEWS_KEPT) visits.delete(visits.keys().next().value);
+
+  main.replaceChildren(current.view);
+  drawHeader(current);
+  document.title = `${shorten(main.querySelector("h1").textContent, 80)} · ${report.name}`;
+  const query = address.get("search") ?? "";
+  if (search.value !== query) search.value = query;
+  const chosen = document.getElementById("chosen");
+  const isTyping = address.has("search") && document.activeElement === search;
+  if (!isTyping) (current.focus || chosen || main.querySelector("h1")).focus({ preventScroll: true });
+  if (chosen && current.scroll === undefined) chosen.scrollIntoView();
+  else scrollTo(0, current.scroll ?? 0);
 }
 
-document.title = `${report.name} · gamerdb`;
-document.getElementById("search").oninput = () => listTasks();
+search.oninput = () => {
+  const address = current.scope ? inScope(current.scope, { search: search.value }) : `#${new URLSearchParams({ search: search.value })}`;
+  history[asked().has("search") ? "replaceState" : "pushState"](history.state, "", address);
+  show();
+};
+search.onkeydown = (event) => {
+  const first = asked().has("search") && main.querySelector(".rows a");
+  if (!first || event.isComposing || !["Enter", "ArrowDown"].includes(event.key)) return;
+  event.preventDefault();
+  first.focus();
+  if (event.key === "Enter") first.click();
+};
+document.onkeydown = (event) => {
+  if (event.key !== "/" || event.target === search || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  search.focus();
+  search.select();
+};
+document.querySelector("footer").append(
+  `${report.name} at ${report.made}, under the method “${report.method}”. Written by gamerdb, with graphs laid out by dagre (MIT).`);
+history.scrollRestoration = "manual";
 window.onhashchange = show;
-listTasks();
 show();

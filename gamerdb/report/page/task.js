@@ -1,100 +1,134 @@
-// One task: its graph, and a panel on the whole task or on the chosen action.
-const ADVICE_TITLES = { suggest: "Suggest", avoid: "Avoid", tried: "Tried, with no gain" };
-const OUTCOME_SIGNS = { success: "✓", failure: "×", unknown: "?" };
+// One task: its best route, what to avoid, its episodes and its graph. And one of its actions, with every try.
+const tasksCrumb = (scope) => link(inScope(scope, { view: "tasks" }), "Tasks");
+const recordOf = ({ tries, errors }) => `taken ${count(tries, "time")}${errors ? `, ${count(errors, "error")}` : ""}`;
 
-function taskView(place, onFit) {
-  const task = report.tasks[place];
-  const dots = task.graph?.outcomes.map(outcome).map((kind, index) =>
-    el(`span.dot.${kind}`, { title: `Attempt ${index + 1}: ${kind}` }, OUTCOME_SIGNS[kind]));
-  const header = el("header",
-    el("h1.clamp", { title: task.task }, task.task),
-    task.goal && task.goal !== task.task ? el("p.clamp", { title: task.goal }, task.goal) : null,
-    el("div.dots", el("span.quiet", outcomes(task)), dots,
-      dots?.length < task.episodes && el("span.quiet", `the first ${dots.length}`)));
-  if (!task.graph) {
-    return el("div.task", header, el("div", el("p.note", "This task's graph was left out, to keep the page small. ", fullReport())));
+/** The task's graph with a path through it. `addressOf` says where the node of an action leads. */
+function taskGraph(task, path, pathName, { addressOf = (place) => actionAddress(task, place), chosen } = {}) {
+  const { actions, after, edges, all_actions, all_edges } = task.detail;
+  const drawn = [...new Set([...after.keys(), ...path])];
+  const places = new Map([[START, START], ...drawn.map((action, place) => [action, place])]);
+  const largest = (name) => Math.max(1e-9, ...drawn.map((place) => actions[place][name]));
+  const [best, worst] = [largest("q_pos"), largest("risk")];
+  const nodes = drawn.map((place) => {
+    const { q_pos, risk, errors } = actions[place];
+    return {
+      label: actionLabel(task, place), href: addressOf(place), errors,
+      good: Math.max(q_pos, 0) / best, bad: risk / worst, isChosen: place === chosen,
+    };
+  });
+  const legend = [path.length > 0 && legendKey("path", pathName), legendKey("good", "Q+, gain ahead"), legendKey("bad", "risk")];
+  return section("graph", "Action graph",
+    graphView({ name: "The action graph", nodes, edges, path: path.map((action) => places.get(action)), legend }),
+    (drawn.length < all_actions || edges.length < all_edges) && note(
+      `Drawn: ${drawn.length} of ${count(all_actions, "action")} (the best route, the riskiest and the most tried) `,
+      `and ${edges.length} of ${count(all_edges, "edge")}. `, el("code", "gamerdb show TASK --dot"), " gives them all."));
+}
+
+/** By the place of a step of the route: the same step in the successful episode that is most like the route. */
+function routeExamples(task) {
+  const { route, episodes } = task.detail;
+  const found = episodes.filter(({ success }) => success)
+    .map(({ steps }) => new Map(matchActions(task, actionsOf(steps), route).map(([own, place]) => [place, steps[own]])));
+  return found.sort((a, b) => b.size - a.size)[0] ?? new Map();
+}
+
+function routeSection(task) {
+  const { route } = task.detail;
+  if (!route.length) return section("route", "Best route", quiet("No attempt has gained anything, so there is none."));
+  const examples = routeExamples(task);
+  const stage = (action, place) => {
+    const message = texts[examples.get(place)?.message ?? 0];
+    return el("li", actionLink(task, action), message && el("p.quiet.clamp.one", `“${shorten(oneLine(message), 300)}”`));
+  };
+  return section("route", "Best route", el("ol.route", route.map(stage)));
+}
+
+/** Why an action is warned against and, on the route, where. */
+function warningFacts(task, { reason, steps = [] }) {
+  const { length } = task.detail.route;
+  const within = steps.filter((number) => number <= length);
+  const atEnd = steps.includes(length + 1) && (length ? "after the route's last step" : "at the start");
+  return facts(texts[reason], within.length > 0 && `in place of step ${within.join(", ")}`, atEnd);
+}
+
+const warningItem = (task, warning) => el("li", actionLink(task, warning.action), warningFacts(task, warning));
+
+function avoidSection(task) {
+  const { avoid, actions } = task.detail;
+  const others = [...actions.keys()].filter((place) => actions[place].risk > 0 && !avoid.some(({ action }) => action === place))
+    .sort((a, b) => actions[b].risk - actions[a].risk);
+  return [
+    section("avoid", "Avoid",
+      avoid.length ? el("ul.avoid", avoid.map((item) => warningItem(task, item))) : quiet("The memory warns of nothing along the route.")),
+    others.length > 0 && el("details", { id: "other-risks" }, el("summary", `Other actions that did harm (${others.length})`),
+      el("ul.rows", others.map((place) => row([actionLink(task, place), quiet(recordOf(actions[place]))], riskMeter(actions[place].risk))))),
+  ];
+}
+
+function episodeRow(episode) {
+  const errors = episode.steps.filter((step) => step.isError).length;
+  const partner = episode.success === false && partnerOf(episode);
+  return row(
+    [outcomeWord(episode), " ", link(inEpisode(episode), episodeName(episode)),
+      el("span.quiet", ` ${count(episode.length, "step")}${errors ? `, ${count(errors, "error")}` : ""}`)],
+    partner && link(inEpisode(episode, { beside: partner.id }), "Beside a success"));
+}
+
+/** A shortcut for the pointer. The keyboard has the list of episodes. */
+function episodeDot(episode) {
+  const title = `Attempt ${episode.attempt}: ${outcome(episode)}`;
+  return el(`a.dot.${outcome(episode)}`, { href: inEpisode(episode), title, tabindex: -1 }, OUTCOME_SIGNS[outcome(episode)]);
+}
+
+function episodesSection(task) {
+  const { episodes } = task.detail;
+  return section("episodes", "Episodes", el("ul.rows", episodes.map(episodeRow)),
+    episodes.length < task.episodes && note(`This page holds ${episodes.length} of the task's ${count(task.episodes, "episode")}. `, howToInclude()));
+}
+
+function taskView(task) {
+  const goal = texts[task.detail?.episodes.find((episode) => episode.goal)?.goal] ?? task.goal;
+  const head = [crumbs(tasksCrumb(task.scope)), heading(shorten(task.name, 200)),
+    el("p.quiet.dots", el("span", outcomes(task)), task.detail?.episodes.map(episodeDot)),
+    goal && goal !== shorten(task.name, 200) && folded("p.goal", goal)];
+  if (!task.detail) {
+    return [head, task.steps ? note("This task's steps were left out, to keep the page small. ", howToInclude()) : quiet("Its episodes have no steps."),
+      task.errors.length > 0 && section("errors", "Its errors", task.errors.map((line) => el("pre.result.error", line)))];
   }
-  const legend = el("div.legend.quiet",
-    el("span", key(tint(COLOURS.good, 1)), "Q+, gain ahead"),
-    el("span", key(tint(COLOURS.bad, 1)), "Q−, failure ahead"),
-    task.graph.route.length ? el("span", key(COLOURS.route), "best route") : el("span", "No route has gained anything."),
-    el("span", "Click an action; drag and scroll to move."),
-    el("button", { onclick: onFit }, "Fit"));
-  return el("div.task", header, el("div.drawing", el("div", { id: "graph" }), legend), el("aside", { id: "panel" }));
+  return [head, el("div.with-graph",
+    el("div", routeSection(task), avoidSection(task), episodesSection(task)),
+    taskGraph(task, task.detail.route, "best route"))];
 }
 
-const fullReport = () => [el("code", "gamerdb report OUT.html --task TASK"), " includes it."];
-
-/** An action is the place of its node, or its text where it has none. */
-function actionLink(place, action) {
-  if (typeof action === "string") return brief(action);
-  const { graph } = report.tasks[place];
-  graph.labels ??= labels(graph);
-  return el("a", { href: address(place, action), title: graph.nodes[action].name }, el("code", graph.labels[action].join("")));
+function adviceAfter(task, { suggest, avoid }) {
+  return section("advice", "After this action",
+    suggest.length > 0 && [el("h3.success", "Suggest"), el("ul", suggest.map((place) => el("li", actionLink(task, place))))],
+    avoid.length > 0 && [el("h3.error", "Avoid"), el("ul.avoid", avoid.map((item) => warningItem(task, item)))],
+    suggest.length + avoid.length === 0 && quiet("The memory has nothing to say here."));
 }
 
-function adviceSection(place, node, title) {
-  const { advice } = report.tasks[place].graph.nodes[node];
-  const lists = Object.entries(advice ?? {}).filter(([, items]) => items.length).map(([kind, items]) => [
-    el(`h3.${kind}`, ADVICE_TITLES[kind]),
-    el("ul", items.map(([action, reason]) => el("li", actionLink(place, action), el("div.quiet", reason)))),
-  ]);
-  const nothing = advice
-    ? el("p.quiet", "The memory has nothing to say here.")
-    : el("p.note", "The advice here was left out. ", el("code", "gamerdb advise --task TASK --after ACTION"), " gives it.");
-  return el("section", { id: "advice" }, el("h2", title), lists.length ? lists : nothing);
+function tryItem(step) {
+  return el("li.try", el("p", stepTitle(step)), texts[step.message] && folded("p.speech", texts[step.message]), resultBlock(step));
 }
 
-function episodeDetails(place, episode, chosen) {
-  const result = ([, observation, error, message], style) => [
-    message ? el(`div.quiet.${style}`, `Said: ${message}`) : null,
-    el(`div.quiet.${style}${error ? ".error" : ""}`, observation || (error ? "An error, with no text." : "")),
-  ];
-  const first = episode.steps.findIndex(([action]) => action === chosen);
-  const rest = episode.length - episode.steps.length;
-  return el("details",
-    el("summary",
-      el(`b.${outcome(episode.success)}`, outcome(episode.success)), ` ${episode.id} `,
-      el("span.quiet", first < 0 ? count(episode.length, "step") : `step ${first + 1} of ${figure(episode.length)}`),
-      first >= 0 && result(episode.steps[first], "clamp")),
-    el("ol", episode.steps.map((step) => el(step[0] === chosen ? "li.here" : "li", actionLink(place, step[0]), result(step, "text")))),
-    rest > 0 && el("p.note", `${count(rest, "later step")} left out.`));
-}
-
-function episodesSection(place, chosen) {
-  const { graph, episodes: all } = report.tasks[place];
-  const episodes = graph.episodes.filter(({ steps }) => !chosen || steps.some(([action]) => action === chosen));
-  const isPart = graph.episodes.length < all || graph.episodes.some(({ steps, length }) => steps.length < length);
-  return el("section", { id: "episodes" },
-    el("h2", chosen ? "Its episodes" : "Episodes"),
-    isPart && el("p.note", `This page holds ${figure(graph.episodes.length)} of the task's ${count(all, "episode")}, long ones in part. `,
-      el("code", "gamerdb show TASK --action ACTION"), " lists every step."),
-    episodes.map((episode) => episodeDetails(place, episode, chosen)));
-}
-
-function taskPanel(place) {
-  const { nodes, edges, all_actions, all_edges } = report.tasks[place].graph;
-  const rows = [...nodes.entries()].slice(1).sort(([, a], [, b]) => b.q_pos - a.q_pos || b.q_neg - a.q_neg).map(
-    ([node, { q_pos, q_neg, tries }]) =>
-      [actionLink(place, node), ...[value(q_pos), value(q_neg), figure(tries)].map((text) => el("span.number", text))]);
+function actionView(task, id) {
+  const { actions, episodes, after, avoid, route } = task.detail;
+  const action = required(actions, id, "action");
+  const place = actions.indexOf(action);
+  const tries = episodes.flatMap(({ steps }) => steps.filter((step) => step.action === place)).sort((a, b) => b.isError - a.isError);
+  const stages = [...route.keys()].filter((at) => route[at] === place).map((at) => at + 1);
+  const warning = avoid.find((item) => item.action === place);
+  const tool = byId(task.scope.tools, action.tool);
   return [
-    edges.length < all_edges && el("p.note",
-      `Drawn: ${rows.length} of ${count(all_actions, "action")} (the best route, the most tried and the riskiest) `,
-      `and ${edges.length} of ${count(all_edges, "edge")}. `, el("code", "gamerdb show TASK --dot"), " gives them all."),
-    adviceSection(place, 0, "Advice at the start"),
-    el("section", { id: "actions" }, el("h2", "Actions"), table(["Action", "Q+", "Q−", "Tries"], rows)),
-    episodesSection(place),
-  ];
-}
-
-function actionPanel(place, node) {
-  const { name, q_pos, q_neg, tries, errors } = report.tasks[place].graph.nodes[node];
-  return [
-    el("p", { style: "margin-top: 12px" }, el("a", { href: address(place) }, "← All actions")),
-    el("p.chosen", el("code.text", name)),
-    el("p", el("b.success", `Q+ = ${value(q_pos)}`), " · ", el("b.failure", `Q− = ${value(q_neg)}`),
-      ` · taken ${count(tries, "time")}, ${count(errors, "error")}`),
-    adviceSection(place, node, "Advice after this action"),
-    episodesSection(place, node),
+    crumbs(tasksCrumb(task.scope), taskLink(task)),
+    heading("An action", tool && [" of ", toolLink(task.scope, tool)]),
+    el("div", { id: "action" }, callBlock(texts[action.text], { isOpen: true })),
+    facts(el("b.success", `Q+ = ${action.q_pos.toFixed(2)}`), el("b.failure", `Q− = ${action.q_neg.toFixed(2)}`),
+      `risk ${action.risk.toFixed(2)}`, recordOf(action), stages.length > 0 && `step ${stages.join(", ")} of the best route`),
+    warning && [el("h3.error", "Avoid it"), warningFacts(task, warning)],
+    el("div.with-aside",
+      section("tries", action.errors ? "Every try, errors first" : "Every try", longList(tries, tryItem, 30),
+        tries.length < action.tries && note(`This page holds ${figure(tries.length)} of ${figure(action.tries)}. `, howToInclude())),
+      after[place] && adviceAfter(task, after[place])),
   ];
 }

@@ -1,0 +1,152 @@
+"""One scope of a report: its lessons, tools, procedures, comparisons and list of tasks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+
+from gamerdb.memory import Memory
+from gamerdb.records import Lesson, Sighting
+from gamerdb.report.comparisons import describe_comparison
+from gamerdb.report.failures import Kind, headlines_by_task, kinds_among
+from gamerdb.report.limits import Limits
+from gamerdb.report.procedures import describe_procedures
+from gamerdb.report.texts import Row, address, shown
+from gamerdb.store import resources
+
+_TOOLS = 200
+_KINDS_OF_A_TOOL = 200
+_RISKY_ACTIONS = 20
+_ERRORS_READ = 5000
+_ATTEMPTS = 100
+_COMPARISONS = 4
+_VALUES_OF_A_TAG = 30
+_STEPS_COMPARED = 100_000
+_ROOM_FOR_GOALS = 4_000_000
+_LONGEST_GOAL = 4000
+_TOTALS = ("episodes", "steps", "successes", "failures", "unknown")
+
+
+class ScopeReport:
+    """`tasks` are rows of `Memory.tasks`. If they `are_chosen`, the scope's other tasks stay out of the report."""
+
+    def __init__(self, whole: Memory, memory: Memory, tasks: list[Row], are_chosen: bool) -> None:
+        self.memory = memory
+        self.name: str = tasks[0]["scope"]
+        self._whole = whole
+        self._tasks = {task["task"]: task for task in tasks}
+        self._chosen = list(self._tasks) if are_chosen else []
+        self._risky_actions = self._risky("action", _RISKY_ACTIONS)
+        lessons = memory.lessons(minor=True)
+        errors = self._sql("errors", tasks=self._chosen, k=_ERRORS_READ)
+        self._kinds = kinds_among(errors, {lesson.id for lesson in lessons})
+        met = {kind.id for kind in self._kinds}
+        self._lessons = [lesson for lesson in lessons if lesson.id in met or not are_chosen]
+
+    def sightings(self) -> list[Sighting]:
+        """The steps that the page points at: the first of each lesson and kind, then the second, and so on."""
+        lists = [*map(self._examples, self._lessons), *(kind.sightings for kind in self._kinds)]
+        return [each for each in chain(*zip_longest(*lists)) if each]
+
+    def ranked_tasks(self) -> list[Row]:
+        """Those of the riskiest actions, then those that the page points at, then those that failed most."""
+        by_failures = sorted(self._tasks, key=lambda name: -self._tasks[name]["failures"])
+        names = chain(
+            (row["task"] for row in self._risky_actions), (each.task for each in self.sightings()), by_failures
+        )
+        return [self._tasks[name] for name in dict.fromkeys(names) if name in self._tasks]
+
+    def describe(self, details: dict[str, Row], limits: Limits) -> Row:
+        """`details` are those of the tasks that are shown in full."""
+        headlines, major = headlines_by_task(self._kinds), {lesson.id for lesson in self.memory.lessons()}
+        width = min(_ROOM_FOR_GOALS // min(len(self._tasks), limits.listed_tasks), _LONGEST_GOAL)
+        listed = [
+            {total: task[total] for total in _TOTALS}
+            | {"id": address(task["task"]), "name": shown(task["task"]), "goal": shown(task["goal"] or "", width)}
+            | {"errors": [shown(line) for line in sorted(headlines[task["task"]])], "detail": details.get(task["task"])}
+            for task in self.ranked_tasks()[: limits.listed_tasks]
+        ]
+        totals = {total: sum(task[total] for task in self._tasks.values()) for total in _TOTALS}
+        return {
+            "id": address(self.name),
+            "name": shown(self.name),
+            "totals": totals | {"tasks": len(self._tasks)},
+            "lessons": [self._lesson(lesson) | {"is_minor": lesson.id not in major} for lesson in self._lessons],
+            "tools": self._tools(),
+            "risky": [
+                {"task": address(row["task"]), "action": address(row["action"]), "text": shown(row["action"])}
+                | {"risk": row["risk"], "reason": shown(row["reason"])}
+                for row in self._risky_actions
+            ],
+            "procedures": None if self._chosen else describe_procedures(self.memory),
+            "comparisons": None if self._chosen else self._comparisons(),
+            "attempts": self._sql("attempts", tasks=self._chosen, k=_ATTEMPTS),
+            "tasks": listed,
+        }
+
+    def _examples(self, lesson: Lesson) -> list[Sighting]:
+        if not self._chosen:
+            return list(lesson.examples)
+        return [each for kind in self._kinds if kind.id == lesson.id for each in kind.sightings]
+
+    def _lesson(self, lesson: Lesson) -> Row:
+        return {
+            "id": lesson.id,
+            "text": shown(lesson.text),
+            "tool": lesson.tool and address(lesson.tool),
+            "is_added": lesson.error is None,
+            "error": shown(lesson.error or ""),
+            "fix": shown(lesson.fix or ""),
+            "episodes": lesson.episodes,
+            "wasted": lesson.wasted,
+            "last_seen": lesson.last_seen and f"{lesson.last_seen:%Y-%m-%d}",
+            "sightings": _sightings(self._examples(lesson)),
+        }
+
+    def _tools(self) -> list[Row]:
+        """The riskiest first. Of chosen tasks, a tool has the risk that it has in the worst."""
+        risky = {row["tool"]: row for row in reversed(self._risky("tool", _TOOLS))}
+        kinds: dict[str, list[Kind]] = defaultdict(list)
+        for kind in self._kinds:
+            kinds[kind.tool].append(kind)
+        tools = []
+        for row in self._sql("tools", tasks=self._chosen, risky=list(risky), k=_TOOLS):
+            name = row.pop("tool")
+            risk = risky.get(name, {"risk": 0.0, "reason": ""})
+            tools.append(
+                row
+                | {"id": address(name), "name": shown(name), "risk": risk["risk"], "reason": shown(risk["reason"])}
+                | {"kinds": [_kind(kind) for kind in kinds[name][:_KINDS_OF_A_TOOL]]}
+            )
+        return sorted(tools, key=lambda tool: -tool["risk"])
+
+    def _risky(self, by: str, limit: int) -> list[Row]:
+        tasks: Sequence[str | None] = self._chosen or [None]
+        rows = [row for task in tasks for row in self.memory.risky(task, by=by, limit=limit)]
+        return sorted(rows, key=lambda row: -row["risk"])[:limit]
+
+    def _comparisons(self) -> list[Row]:
+        groupings = self._sql("groupings", most_values=_VALUES_OF_A_TAG, k=_COMPARISONS)
+        recent = self._sql("recent", steps=_STEPS_COMPARED) if groupings else []
+        since = recent[0]["since"].replace(microsecond=0) if recent else None
+        return [
+            describe_comparison(self.memory.compare(row["name"], since=since)) | {"since": since and str(since)}
+            for row in groupings
+        ]
+
+    def _sql(self, name: str, **parameters: object) -> list[Row]:
+        """Through the Memory of the whole report, so that one worker serves all its scopes."""
+        return self._whole.sql(resources.read(f"queries/report/{name}.sql"), {"scope": self.name, **parameters})
+
+
+def _kind(kind: Kind) -> Row:
+    return {
+        "id": kind.id,
+        "error": shown(kind.error),
+        "errors": len(kind.steps),
+        "episodes": len({(step.task, step.episode) for step in kind.steps}),
+        "sightings": _sightings(kind.sightings),
+    }
+
+
+def _sightings(sightings: Iterable[Sighting]) -> list[Row]:
+    return [{"task": address(each.task), "episode": shown(each.episode), "step": each.step} for each in sightings]
