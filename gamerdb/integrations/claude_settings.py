@@ -12,7 +12,7 @@ Record = dict[str, Any]
 
 # Only a command that is the hook and no more. A line that also does something else is the user's own.
 _WORD = r"""(?:'[^']*'|"[^"]*"|[^\s;&|'"])++"""
-_HOOK = re.compile(rf"(?:{_WORD} (?:-P )?-m gamerdb|(?:\S*[/\\])?gamerdb(?:\.exe)?) hook(?: {_WORD})*")
+_HOOK = re.compile(rf"(?:{_WORD} )*(?:[^\s;&|]*[/\\])?gamerdb(?:\.exe)? hook(?: {_WORD})*")
 
 
 def parsed(content: bytes | None, path: Path) -> Record:

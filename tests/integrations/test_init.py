@@ -203,7 +203,7 @@ def test_it_asks_and_no_answer_is_no(answers, made):
         ("", ""),
         (json.dumps(THEIRS), "# Ours"),
         ("\ufeff" + json.dumps(THEIRS, indent="\t").replace("\n", "\r\n"), "\ufeff# Ours\r\n\r\n"),
-        ('{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "gamerdb hook --db old"}]}]}}', "a\n"),
+        ('{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "uv run gamerdb hook --db old"}]}]}}', "a\n"),
     ],
 )
 def test_undo_restores_every_byte_and_keeps_the_memory(settings, page):
