@@ -127,6 +127,8 @@ def test_from_nothing_to_lessons(sessions, project, monkeypatch):
 
     (project / "docs").mkdir()
     monkeypatch.chdir(project / "docs")
+    run("forget", "--task", "Mend bug 0", "--yes")
+    assert "6 sessions, 1 new." in run("init", "--yes")
     assert "the fixtures are missing" in run("lessons")
 
 
