@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from gamerdb.graph.scope_level import Scope
 from gamerdb.learning import tuning
-from gamerdb.learning.scope.calls import error_of, working_tool
+from gamerdb.learning.scope.calls import error_of, programs_in, working_tool
 from gamerdb.learning.scope.circumstances import Surroundings
 from gamerdb.learning.scope.failures import Failure, kinds_of
 from gamerdb.records import RESPOND, Lesson, Note, Step, Trajectory
@@ -61,7 +61,8 @@ class LessonFollower:
 
     def against(self, action: str, tool: str) -> tuple[Lesson | None, float]:
         """The firmest lesson whose condition this call meets, and how often such calls failed."""
-        candidates = self._lessons.by_tool.get(working_tool(action, tool))
+        programs = dict.fromkeys(programs_in(action, tool))
+        candidates = [each for program in programs for each in self._lessons.by_tool.get(program, ())]
         if not candidates:
             return None, 0.0
         for step in self._unread:

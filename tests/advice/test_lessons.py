@@ -46,6 +46,7 @@ def test_the_third_session_is_told_of_the_missing_runner_and_of_the_projects_own
     assert lesson.text in advice.prompt
     assert "npm test)" not in "".join(names(item for item in advice.suggest if item.confident))
     assert opening(memory).check("Bash(cd /srv/kiln && npm test)") == lesson
+    assert opening(memory).check("Bash(npm test; touch done)") == lesson
     assert opening(memory).risk("Bash(npm test)") > 0.5 > opening(memory).risk("Bash(pnpm vitest run)")
     assert opening(memory).check("Bash(pnpm vitest run)") is None
 
