@@ -89,7 +89,8 @@ def _clauses(failed: Seen, worked: Seen, error: str) -> list[Clause]:
     """What several of the failures had, and what most sound calls had, the easiest to understand first."""
     had, usual = _holders(failed), _holders(worked)
     clauses = [Clause(fact, True) for fact, owners in had.items() if len(owners) >= tuning.LEAST_OWNERS]
-    clauses += [Clause(fact, False) for fact, owners in usual.items() if 2 * len(owners) > _owners(worked)]
+    everyone = _owners(worked)
+    clauses += [Clause(fact, False) for fact, owners in usual.items() if 2 * len(owners) > everyone]
     order = {kind: number for number, kind in enumerate(_PREFERRED)}
     return sorted(
         clauses,
