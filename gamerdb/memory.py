@@ -20,6 +20,7 @@ from gamerdb.compare.holdout import holdout_tags, is_advised
 from gamerdb.episode import Episode, finite, outcome, required_text, store_unfinished
 from gamerdb.errors import InputError
 from gamerdb.formats.labels import checked_tags, project_at, scope_named
+from gamerdb.graph.scope import SCOPE_QUERIES
 from gamerdb.graph.whole import WholeGraph
 from gamerdb.guard.queries import TIMEOUT, Guard
 from gamerdb.records import DEFAULT_SCOPE, Advice, Lesson, StoredEpisode, Trajectory, Verdict
@@ -423,6 +424,8 @@ class Memory:
             # A query about one task must not mix it with its namesakes.
             given["scope"] = self.scope_of(given["task"]) if given.get("task") else self.scope or ""
         values = query.parameters(given)
+        if query.name in SCOPE_QUERIES and values["scope"] == self.scope and self.scope:
+            return Table(self._advisors.get().scope(self.scope).graph.query(query.text, values))
         if query.language == "cypher":
             return self._graph.get().trusted(query.text, values)
         with self._file.reading() as connection:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gamerdb.advice.paper import PaperTask
 from gamerdb.advice.situated import SituatedTask
+from gamerdb.graph.task_level import action_columns
 from gamerdb.learning.history import history_from
 from gamerdb.learning.paper import reference_trajectory
 from gamerdb.learning.situations import Level
@@ -17,16 +18,27 @@ _STEPS_AT_ONCE = 5000
 """A graph of this size is still ranked whole, by one query for each list."""
 
 
-class ActionValues(NamedTuple):
-    q_pos: float
-    q_neg: float
-    risk: float
+class ActionRecord(NamedTuple):
+    """As the graph's node `Action` has it."""
+
+    tool: str = ""
+    q_pos: float = 0.0
+    q_neg: float = 0.0
+    risk: float = 0.0
+    tries: int = 0
+    errors: int = 0
+    falls: int = 0
+    harms: int = 0
+    successes: int = 0
+    failures: int = 0
 
 
 class Outline:
     """What one task's graph says to an episode of which only the actions are known."""
 
-    def __init__(self, learned: SituatedTask | PaperTask, task: int, route: list[str], k: int) -> None:
+    def __init__(
+        self, learned: SituatedTask | PaperTask, task: int, route: list[str], records: list[ActionRecord], k: int
+    ) -> None:
         self._learned = learned
         self._values = values = learned.graph.values
         self._start = values.start.item(task)
@@ -34,10 +46,9 @@ class Outline:
         actions = learned.history.actions
         own = slice(*actions.task.searchsorted((task, task + 1)).tolist())
         self._numbers = {name: number for number, name in enumerate(actions.name[own].tolist(), own.start)}
-        columns = (each[own].tolist() for each in (values.action_q_pos, values.action_q_neg, values.action_risk))
         self.task: str = learned.history.tasks.name[task]
         self.route = route
-        self.actions = dict(zip(self._numbers, map(ActionValues, *columns), strict=True))
+        self.actions = dict(zip(self._numbers, records[own], strict=True))
 
     def avoid_along(self) -> Iterator[list[Item]]:
         """What to avoid before each step of the route, and after its last."""
@@ -80,8 +91,10 @@ def outlines(file: MemoryFile, scope: str, tasks: Iterable[str], method: str, se
         if not len(history.steps.action):
             continue
         learned = (PaperTask if method == "paper" else SituatedTask)(history, settings)
+        columns = action_columns(history, learned.graph.values)
+        records = list(map(ActionRecord, *(columns[name].tolist() for name in ActionRecord._fields)))
         found = {
-            history.tasks.name[task]: Outline(learned, task, route, settings.k) for task, route in _routes(learned)
+            history.tasks.name[n]: Outline(learned, n, route, records, settings.k) for n, route in _routes(learned)
         }
         yield from (found[name] for name in names if name in found)
 

@@ -1,12 +1,15 @@
 """One scope's graph, in memory, and the answers of the named queries on it."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from gamerdb.graph import scope_level
 from gamerdb.graph.engine import Graph
 from gamerdb.graph.scope_level import Scope
 from gamerdb.learning.lazy import lazy
+
+SCOPE_QUERIES = ("failures", "lessons", "patterns", "procedures")
+"""The named queries that one scope's graph can answer, far sooner than the whole memory's is built."""
 
 
 class Odds(NamedTuple):
@@ -27,6 +30,9 @@ class ScopeGraph:
         graph = Graph(None, tables=scope_level.ADVICE_TABLES)
         scope_level.learn(graph, [self.scope])
         return graph
+
+    def query(self, text: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
+        return self._graph.query(text, parameters)
 
     def next_patterns(self, facts: Sequence[str], actions: Sequence[str]) -> list[Odds]:
         rows = self._graph.named("next_patterns", {"scope": "", "facts": facts, "actions": actions})

@@ -21,7 +21,7 @@ def learn(graph: Graph, model: Model, *, for_advice: bool = False) -> Values:
     if for_advice:
         graph.add_names("Action", model.history.actions.name)
     else:
-        graph.copy("Action", _actions(model.history, values))
+        graph.copy("Action", action_columns(model.history, values))
     graph.copy("TOOK", _took(model, values))
     return values
 
@@ -72,7 +72,7 @@ def _load_situations(graph: Graph, model: Model) -> None:
     graph.copy("LEADS_TO", ends | {"id": np.arange(len(step)), "action": choices.action[choice]})
 
 
-def _actions(history: History, values: Values) -> Columns:
+def action_columns(history: History, values: Values) -> Columns:
     actions, tries = history.actions, history.count()
     outcome = history.episodes.outcome[history.steps.episode]
     harms = history.count(risk.harmful(history))

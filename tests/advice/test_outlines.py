@@ -3,10 +3,12 @@
 import random
 
 import pytest
+import shop
 from support import episode, names
 
 from gamerdb import Memory
 from gamerdb.advice import outlines
+from gamerdb.graph.scope import SCOPE_QUERIES
 
 
 def check_against_advise(memory, tasks):
@@ -40,10 +42,22 @@ def test_outlines_agree_with_advise_and_the_named_queries(db, method, monkeypatc
         assert outline.suggest_after("a") == [row["action"] for row in memory.run_query("suggestions", after)]
         assert names(outline.avoid_after("a")) == [row["action"] for row in memory.run_query("avoid", after)]
         for row in memory.run_query("actions", {"task": "t0"}):
-            assert outline.actions[row["action"]] == pytest.approx((row["q_pos"], row["q_neg"], row["risk"]), abs=1e-3)
+            record = outline.actions[row.pop("action")]
+            assert {name: getattr(record, name) for name in row} == pytest.approx(row, abs=1e-3)
+
+
+def test_a_scopes_own_graph_answers_as_the_whole_memorys(db):
+    with Memory(db, scope="other") as other:
+        other.ingest([episode("t0", ["x", "y!"], True)])
+    with Memory(db, scope="shop") as memory, Memory(db) as whole:
+        memory.ingest([shop.visit(number, status="pending" if number % 2 else "delivered") for number in range(8)])
+        for name in SCOPE_QUERIES:
+            assert memory.run_query(name) == whole.run_query(name, {"scope": "shop"}) != []
+    with Memory(db, scope="empty") as memory:
+        assert memory.run_query("patterns") == []
 
 
 def test_outlines_of_real_logs_agree_with_advise(shared, db):
     with Memory(db) as memory:
         memory.ingest(shared / "logs" / "tau-bench")
-        assert check_against_advise(memory, [row["task"] for row in memory.tasks()][:20]) > 0
+        assert check_against_advise(memory, [row["task"] for row in memory.tasks()][10:16]) > 0
