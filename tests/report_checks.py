@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+import pytest
+
 GRAPH_FAULTS = """() => {
     const frame = document.querySelector(".frame").getBoundingClientRect();
     const nodes = [...document.querySelectorAll(".node")], boxes = nodes.map((node) => node.getBoundingClientRect());
@@ -47,6 +49,22 @@ def check_advice(page, report, scope, task):
     assert whole_actions(page, "#route ol > li > a") == route != []
     assert set(whole_actions(page, "#avoid li > a")) == avoid
     return avoid
+
+
+@cache
+def riskiest(report, scope):
+    with report.memory(scope) as memory:
+        return memory.risky(by="tool"), memory.risky(by="action")
+
+
+def check_risks(page, report, scope):
+    tools, actions = riskiest(report, scope)
+    names, risks = page.texts("#risky-tools a"), page.texts("#risky-tools .number")
+    shown = {name: float(risk.split()[-1]) for name, risk in zip(names, risks, strict=True) if risk != "risk 0.00"}
+    assert shown == pytest.approx({row["tool"]: row["risk"] for row in tools if row["risk"] >= 0.005}, abs=0.0051)
+    assert all(row["reason"] in page.text("#risky-tools") for row in tools if not row["errors"])
+    assert whole_actions(page, "#risky-actions .what > a") == [row["action"] for row in actions] != []
+    assert page.texts("#risky-actions li p") == [f"{row['task']} · {row['reason']}" for row in actions]
 
 
 def numbers_on_graph(page):

@@ -21,7 +21,7 @@ from gamerdb.report.task import TaskReport
 from gamerdb.report.texts import Row, Texts, shown
 from gamerdb.text import quote
 
-_STEPS_AT_ONCE = 25_000
+_STEPS_AT_ONCE = 20_000
 
 
 def contents(memory: Memory, names: Sequence[str], progress: bool) -> Row:
@@ -76,28 +76,33 @@ def _details(scopes: list[ScopeReport], texts: Texts, limits: Limits, progress: 
         for sighting in scope.sightings():
             pointed_at[scope.name, sighting.task].add(sighting.episode)
     turns = zip_longest(*(_evidence(scope.memory, chosen[scope.name]) for scope in scopes))
-    found = ((scope.name, each) for turn in turns for scope, each in zip(scopes, turn, strict=True) if each)
+    found = ((scope, each) for turn in turns for scope, each in zip(scopes, turn, strict=True) if each)
     details: dict[str, dict[str, Row]] = defaultdict(dict)
     size, total = 0, sum(map(len, chosen.values()))
     bar = tqdm(found, "Drawing", total, leave=False, unit=" tasks", delay=1, disable=None if progress else True)
-    for name, (outline, episodes) in bar:
+    for scope, (outline, episodes) in bar:
         room = limits.size - size - texts.size
         if room <= 0:
             break
-        detail = TaskReport(outline, episodes, texts, limits).describe(pointed_at[name, outline.task], room)
-        details[name][outline.task] = detail
+        detail = TaskReport(outline, episodes, texts, limits).describe(pointed_at[scope.name, outline.task], room)
+        details[scope.name][outline.task] = detail
+        scope.risks.add(outline, episodes)
         size += len(msgspec.json.encode(detail))
     return details
 
 
 def _tasks_that_fit(scopes: list[ScopeReport], limits: Limits) -> dict[str, list[Row]]:
-    """The first always does."""
-    chosen: dict[str, list[Row]] = defaultdict(list)
-    steps = 0
-    for task in chain(*zip_longest(*(scope.ranked_tasks()[: limits.listed_tasks] for scope in scopes))):
-        if task and (not steps or steps + task["steps"] <= limits.steps):
-            chosen[task["scope"]].append(task)
+    """If none does, the first is shown all the same."""
+    turns = zip_longest(*(scope.ranked_tasks()[: limits.listed_tasks] for scope in scopes))
+    ranked = [task for task in chain(*turns) if task and task["steps"]]
+    fitting, steps = [], 0
+    for task in ranked:
+        if steps + task["steps"] <= limits.steps:
+            fitting.append(task)
             steps += task["steps"]
+    chosen = defaultdict(list)
+    for task in fitting or ranked[:1]:
+        chosen[task["scope"]].append(task)
     return chosen
 
 

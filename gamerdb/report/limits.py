@@ -8,7 +8,7 @@ class Limits:
     scopes: int = 50
     listed_tasks: int = 10_000
     """Of each scope."""
-    steps: int = 50_000
+    steps: int = 30_000
     """Of all the tasks that are shown in full."""
     size: int = 20_000_000
     """In bytes, of the same."""

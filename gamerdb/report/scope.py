@@ -1,7 +1,7 @@
 """One scope of a report: its lessons, tools, procedures, comparisons and list of tasks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, zip_longest
 
 from gamerdb.memory import Memory
@@ -10,12 +10,13 @@ from gamerdb.report.comparisons import describe_comparison
 from gamerdb.report.failures import Kind, headlines_by_task, kinds_among
 from gamerdb.report.limits import Limits
 from gamerdb.report.procedures import describe_procedures
+from gamerdb.report.risks import Risks
 from gamerdb.report.texts import Row, address, shown
 from gamerdb.store import resources
 
 _TOOLS = 200
 _KINDS_OF_A_TOOL = 200
-_RISKY_ACTIONS = 20
+_ERRING_TASKS = 40
 _ERRORS_READ = 5000
 _ATTEMPTS = 100
 _COMPARISONS = 4
@@ -32,10 +33,11 @@ class ScopeReport:
     def __init__(self, whole: Memory, memory: Memory, tasks: list[Row], are_chosen: bool) -> None:
         self.memory = memory
         self.name: str = tasks[0]["scope"]
+        self.risks = Risks()
         self._whole = whole
         self._tasks = {task["task"]: task for task in tasks}
         self._chosen = list(self._tasks) if are_chosen else []
-        self._risky_actions = self._risky("action", _RISKY_ACTIONS)
+        self._erring = [row["task"] for row in self._sql("erring_tasks", tasks=self._chosen, k=_ERRING_TASKS)]
         lessons = memory.lessons(minor=True)
         errors = self._sql("errors", tasks=self._chosen, k=_ERRORS_READ)
         self._kinds = kinds_among(errors, {lesson.id for lesson in lessons})
@@ -48,11 +50,9 @@ class ScopeReport:
         return [each for each in chain(*zip_longest(*lists)) if each]
 
     def ranked_tasks(self) -> list[Row]:
-        """Those of the riskiest actions, then those that the page points at, then those that failed most."""
+        """Those in which an action errored most, then those that the page points at, then those that failed most."""
         by_failures = sorted(self._tasks, key=lambda name: -self._tasks[name]["failures"])
-        names = chain(
-            (row["task"] for row in self._risky_actions), (each.task for each in self.sightings()), by_failures
-        )
+        names = chain(self._erring, (each.task for each in self.sightings()), by_failures)
         return [self._tasks[name] for name in dict.fromkeys(names) if name in self._tasks]
 
     def describe(self, details: dict[str, Row], limits: Limits) -> Row:
@@ -75,7 +75,7 @@ class ScopeReport:
             "risky": [
                 {"task": address(row["task"]), "action": address(row["action"]), "text": shown(row["action"])}
                 | {"risk": row["risk"], "reason": shown(row["reason"])}
-                for row in self._risky_actions
+                for row in self.risks.actions()
             ],
             "procedures": None if self._chosen else describe_procedures(self.memory),
             "comparisons": None if self._chosen else self._comparisons(),
@@ -103,26 +103,16 @@ class ScopeReport:
         }
 
     def _tools(self) -> list[Row]:
-        """The riskiest first. Of chosen tasks, a tool has the risk that it has in the worst."""
-        risky = {row["tool"]: row for row in reversed(self._risky("tool", _TOOLS))}
         kinds: dict[str, list[Kind]] = defaultdict(list)
         for kind in self._kinds:
             kinds[kind.tool].append(kind)
-        tools = []
-        for row in self._sql("tools", tasks=self._chosen, risky=list(risky), k=_TOOLS):
-            name = row.pop("tool")
-            risk = risky.get(name, {"risk": 0.0, "reason": ""})
-            tools.append(
-                row
-                | {"id": address(name), "name": shown(name), "risk": risk["risk"], "reason": shown(risk["reason"])}
-                | {"kinds": [_kind(kind) for kind in kinds[name][:_KINDS_OF_A_TOOL]]}
-            )
-        return sorted(tools, key=lambda tool: -tool["risk"])
-
-    def _risky(self, by: str, limit: int) -> list[Row]:
-        tasks: Sequence[str | None] = self._chosen or [None]
-        rows = [row for task in tasks for row in self.memory.risky(task, by=by, limit=limit)]
-        return sorted(rows, key=lambda row: -row["risk"])[:limit]
+        totals = self._sql("tools", tasks=self._chosen, harmful=self.risks.harmful_tools(), k=_TOOLS)
+        return [
+            {column: row[column] for column in ("calls", "errors", "risk", "reason")}
+            | {"id": address(row["tool"]), "name": shown(row["tool"])}
+            | {"kinds": [_kind(kind) for kind in kinds[row["tool"]][:_KINDS_OF_A_TOOL]]}
+            for row in self.risks.tools(totals)
+        ]
 
     def _comparisons(self) -> list[Row]:
         groupings = self._sql("groupings", most_values=_VALUES_OF_A_TAG, k=_COMPARISONS)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import chain, pairwise, zip_longest
 
-from gamerdb.advice.outlines import Outline
+from gamerdb.advice.outlines import ActionRecord, Outline
 from gamerdb.learning.scope.calls import working_tool
 from gamerdb.records import Item, StoredEpisode
 from gamerdb.report.limits import Limits
@@ -23,10 +23,6 @@ class TaskReport:
         self._episodes = sorted(episodes, key=_order_of_attempts)
         self._texts = texts
         self._limits = limits
-        steps = [step for episode in self._episodes for step in episode.trajectory.steps]
-        self._tries = Counter(step.action for step in steps)
-        self._errors = Counter(step.action for step in steps if step.error)
-        self._tools = {step.action: step.tool or "" for step in steps}
         self._drawn = self._actions_to_draw()
         self._places = {action: place for place, action in enumerate([_START, *self._drawn], -1)}
 
@@ -53,7 +49,7 @@ class TaskReport:
             "edges": [[self._places[a], self._places[b], moves[a, b]] for a, b in edges],
             "episodes": [episodes[attempt] for attempt in sorted(episodes)],
             "risk": max(values.risk for values in self._outline.actions.values()),
-            "all_actions": len(self._tries),
+            "all_actions": len(self._outline.actions),
             "all_edges": len(ranked),
         }
         return described | {"actions": [self._action(action) for action in self._places if action != _START]}
@@ -62,9 +58,9 @@ class TaskReport:
         """The best route, then the riskiest and the most tried by turns."""
         values = self._outline.actions
         riskiest = sorted(values, key=lambda action: (-values[action].risk, values[action].q_neg))
-        most_tried = (action for action, _ in self._tries.most_common())
-        ranked = chain(self._outline.route[: 2 * MOST_DRAWN // 3], *zip(riskiest, most_tried, strict=False))
-        return [action for action in dict.fromkeys(ranked) if action in values][:MOST_DRAWN]
+        most_tried = sorted(values, key=lambda action: -values[action].tries)
+        ranked = chain(self._outline.route[: 2 * MOST_DRAWN // 3], *zip(riskiest, most_tried, strict=True))
+        return list(dict.fromkeys(ranked))[:MOST_DRAWN]
 
     def _episodes_to_show(self, pointed_at: Collection[str]) -> list[int]:
         """Those pointed at, one of each outcome, one for each drawn action and its error, then outcomes by turns."""
@@ -126,17 +122,17 @@ class TaskReport:
 
     def _action(self, action: str) -> Row:
         # A writer can add an action after the task was learned.
-        q_pos, q_neg, risk = self._outline.actions.get(action, (0.0, 0.0, 0.0))
+        record = self._outline.actions.get(action, ActionRecord())
         return {
             "id": address(action),
             "text": self._texts.add(action),
-            "tool": address(self._tools.get(action, "")),
-            "program": shown(working_tool(action, self._tools.get(action, ""))),
-            "q_pos": round(q_pos, 3),
-            "q_neg": round(q_neg, 3),
-            "risk": round(risk, 3),
-            "tries": self._tries[action],
-            "errors": self._errors[action],
+            "tool": address(record.tool),
+            "program": shown(working_tool(action, record.tool)),
+            "q_pos": round(record.q_pos, 3),
+            "q_neg": round(record.q_neg, 3),
+            "risk": round(record.risk, 3),
+            "tries": record.tries,
+            "errors": record.errors,
         }
 
     def _place(self, action: str) -> int:

@@ -1,6 +1,6 @@
--- The calls and errors of $k tools: the $risky ones, then those with the most errors.
+-- The calls and errors of $k tools: those with the most errors, then other $harmful ones, then the most used.
 SELECT tool, count(*) AS calls, count(*) FILTER (error) AS errors
 FROM steps
 WHERE scope = $scope AND (len($tasks::VARCHAR[]) = 0 OR list_contains($tasks::VARCHAR[], task)) AND action <> 'respond'
 GROUP BY tool
-ORDER BY list_contains($risky::VARCHAR[], tool) DESC, errors DESC, calls DESC, tool LIMIT $k
+ORDER BY errors DESC, list_contains($harmful::VARCHAR[], tool) DESC, calls DESC, tool LIMIT $k

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from browsers import DESKTOP, PHONE, TABLET
-from report_checks import GRAPH_FAULTS, SCROLLS_SIDEWAYS, check_advice, is_in_view, numbers_on_graph
+from report_checks import GRAPH_FAULTS, SCROLLS_SIDEWAYS, check_advice, check_risks, is_in_view, numbers_on_graph
 from sample_reports import BOOKINGS, PATCH, SCRIPT, TRACEBACK, at, written
 from support import episode
 
@@ -48,6 +48,11 @@ def test_from_a_tool_to_its_kinds_a_fix_and_the_step(page, desk):
     page.click(".mishap h3 a")
     assert page.text("#chosen .step-number") == "6" and is_in_view(page, "#chosen")
     assert "is not delivered yet" in page.text("#chosen .error")
+
+
+def test_the_riskiest_tools_and_actions_are_those_of_risky(page, desk):
+    page.open(desk.page, at("desk", view="tools"))
+    check_risks(page, desk, "desk")
 
 
 def test_a_failure_with_no_lesson_shows_what_changed_before_it_worked(page, desk):
@@ -318,6 +323,8 @@ def test_what_is_left_out_is_counted_and_can_still_be_found(page, crowded):
     assert "12 tasks not listed; 129 tasks listed without steps" in page.text(".note")
     page.click(".more")
     assert len(page.texts("#tasks li")) == 140
+    page.go(at("default", view="tools"))
+    assert "only errors count" in page.text(".note") and "1 of 1 call failed" in page.text("#risky-tools")
     page.go(at("default", task="wide"))
     assert "Drawn: 60 of" in page.text("#graph .note") and "40 of the task's 50 episodes" in page.text(
         "#episodes .note"
@@ -337,8 +344,10 @@ def test_an_empty_memory_has_a_page(page, db):
     assert page.text("#found h2") == "0 tasks"
 
 
-def test_real_tasks_have_the_advice_of_advise(page, real):
-    page.open(real.page, at("default", task="airline/11"))
+def test_real_logs_have_the_risks_of_risky_and_the_advice_of_advise(page, real):
+    page.open(real.page, at("default", view="tools"))
+    check_risks(page, real, "default")
+    page.go(at("default", task="airline/11"))
     assert check_advice(page, real, "default", "airline/11")
     page.go(at("default", task="django__django-11179"))
     check_advice(page, real, "default", "django__django-11179")

@@ -51,5 +51,6 @@ function outcomes(totals) {
   return count(totals.episodes, "episode") + (parts.length ? `: ${parts.join(", ")}` : "");
 }
 
+const isPartial = ({ tasks, totals }) => tasks.length < totals.tasks || tasks.some((task) => task.steps && !task.detail);
 const taskLink = (task) => link(inTask(task), shorten(task.name, 120));
 const howToInclude = () => [el("code", "gamerdb report OUT.html --task TASK"), " gives a task more room."];

@@ -65,12 +65,11 @@ function searchView(query) {
   const hasPhrase = found.some(({ rank }) => rank < 3);
   const tasks = found.filter(({ rank }) => rank < 3 || !hasPhrase).sort((a, b) => a.rank - b.rank || byName(a.task.name, b.task.name));
   const failures = report.scopes.flatMap((scope) => failureRows(scope, (text) => words.every((word) => text.toLowerCase().includes(word))));
-  const isPartial = searchIndex.some(({ task }) => task.steps && !task.detail);
   return [
     heading(`Search for “${shorten(query.trim(), 100)}”`),
     el("div.with-aside",
       section("found", el("span", { role: "status" }, count(tasks.length, "task")), longList(tasks, matchRow, 50),
-        isPartial && note("Tasks whose steps are not in this page are found only by name, goal and latest errors.")),
+        report.scopes.some(isPartial) && note("Tasks whose steps are not in this page are found only by name, goal and latest errors.")),
       failures.length > 0 && section("found-failures", "Tools, failures and lessons", longList(failures, (each) => each, OTHER_RESULTS))),
   ];
 }

@@ -8,7 +8,7 @@ const kindLink = (scope, tool, kind) => link(inScope(scope, { tool: tool.id, kin
 
 function toolRow(scope, tool) {
   const kinds = tool.kinds.length > 1 && `${figure(tool.kinds.length)} kinds`;
-  return row([toolLink(scope, tool), tool.errors || !tool.reason ? facts(errorsOf(tool), kinds) : quiet(tool.reason)], riskMeter(tool.risk));
+  return row([toolLink(scope, tool), facts((tool.errors > 0 || !tool.reason) && errorsOf(tool), kinds, tool.reason)], riskMeter(tool.risk));
 }
 
 function riskyRow(scope, { task: taskId, action, text, risk, reason }) {
@@ -27,6 +27,8 @@ function toolsView(scope) {
   return [
     heading("Tools"),
     quiet("Risk, from 0 to 1, is the share of calls that did harm, held back while the evidence is thin."),
+    isPartial(scope) && note("Not all tasks are in this page. In the others only errors count towards a tool's risk, and their actions are not listed. ",
+      el("code", "gamerdb risky"), " goes by all."),
     el("div.halves",
       section("risky-tools", "Riskiest tools", longList(scope.tools, (tool) => toolRow(scope, tool), 25)),
       riskySection(scope)),
@@ -47,7 +49,7 @@ function toolView(scope, id) {
   return [
     crumbs(toolsCrumb(scope)),
     heading(el("code", tool.name)),
-    facts(errorsOf(tool), `risk ${tool.risk.toFixed(2)}`, !tool.reason.startsWith("errored") && tool.reason),
+    facts(errorsOf(tool), `risk ${tool.risk.toFixed(2)}`, tool.reason),
     section("kinds", "Kinds of failure",
       tool.errors ? longList(tool.kinds, (kind) => kindRow(scope, tool, kind), 25) : quiet("It has never errored."),
       counted < tool.errors && note(`These are the commonest kinds among its latest errors, and cover ${figure(counted)} of all ${figure(tool.errors)}.`)),
