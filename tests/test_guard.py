@@ -188,6 +188,17 @@ def test_memory_and_results_are_limited(memory, monkeypatch):
 
 
 @posix
+def test_memory_is_limited_behind_a_launcher_as_in_a_venv_on_windows(db, monkeypatch, tmp_path):
+    launcher = tmp_path / "python"
+    launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    launcher.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    monkeypatch.setattr(process, "MEMORY_LIMIT", 300 << 20)
+    with Memory(db) as memory, pytest.raises(QueryError, match="300 MB of memory"):
+        memory.cypher("RETURN size(range(1, 200000000))", timeout=10)
+
+
+@posix
 def test_the_caller_outlives_a_crash(memory):
     threading.Timer(0.3, worker_of(memory).send_signal, [signal.SIGSEGV]).start()
     with pytest.raises(QueryError, match="crashed"):

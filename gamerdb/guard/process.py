@@ -80,7 +80,9 @@ class Worker:
             if time.monotonic() > deadline:
                 raise TooSlowError(f"The query was stopped after {seconds:g} s. Narrow it, or give a longer timeout.")
             with suppress(psutil.Error):
-                if psutil.Process(self.process.pid).memory_info().rss > MEMORY_LIMIT:
+                # On Windows a venv's python.exe only launches the worker, as its child.
+                launched = psutil.Process(self.process.pid)
+                if sum(each.memory_info().rss for each in (launched, *launched.children(True))) > MEMORY_LIMIT:
                     raise QueryError(f"The query was stopped: it needs over {MEMORY_LIMIT >> 20:,} MB of memory.")
             exchange.join(_WATCH_INTERVAL)
 
