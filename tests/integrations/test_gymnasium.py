@@ -71,3 +71,47 @@ def test_a_broken_memory_is_logged_and_the_game_goes_on(db, caplog):
         assert env.reset()[1]["advice"] == Advice()
         assert env.step(DOWN)[1] == 1
     assert "not a gamerdb memory" in caplog.text
+
+
+def played(db, name, policy, episodes=1, **options):
+    with RecordAndAdvise(gymnasium.make(name), db, **options) as env:
+        for seed in range(episodes):
+            (observation, _), is_over = env.reset(seed=seed), False
+            while not is_over:
+                observation, _, terminated, truncated, _ = env.step(policy(observation))
+                is_over = terminated or truncated
+    with Memory(db) as memory:
+        return memory.episodes()
+
+
+def swing(observation):
+    """It is slow, because it coasts near each turn."""
+    return 1 if 0 < abs(observation[1]) < 0.004 else 2 if observation[1] >= 0 else 0
+
+
+def test_the_best_taxi_ride_succeeds_however_far_it_has_to_go(db):
+    name = max(name for name in gymnasium.registry if name.startswith("Taxi-"))
+    moves, values = gymnasium.make(name).unwrapped.P, [0.0] * 500
+
+    def worth(state, action):
+        ((_, after, reward, ends),) = moves[state][action]
+        return reward + (0 if ends else values[after])
+
+    for _ in range(25):
+        values = [max(worth(state, action) for action in range(6)) for state in moves]
+    rides = played(db, name, lambda state: max(range(6), key=lambda action: worth(state, action)), episodes=6)
+    assert min(ride.score for ride in rides) < gymnasium.spec(name).reward_threshold
+    assert [ride.success for ride in rides] == [True] * 6
+
+
+@pytest.mark.parametrize("judge", [None, lambda total, info: False])
+def test_the_step_that_reaches_the_hilltop_is_no_error(db, judge):
+    (run,) = played(db, "MountainCar-v0", swing, success=judge)
+    assert run.score < gymnasium.spec("MountainCar-v0").reward_threshold
+    assert (run.success, run.truncated, run.steps[-1].error) == (judge is None, False, False)
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "MountainCar-v0"])
+def test_a_pole_that_falls_and_a_car_that_never_arrives_fail(db, name):
+    (run,) = played(db, name, lambda observation: 0, scope="games")
+    assert (run.success, run.scope) == (False, "games")
