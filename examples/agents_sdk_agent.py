@@ -8,7 +8,7 @@ from gamerdb.integrations.agents import MemoryHooks
 
 
 def reply(call):
-    region = next_region([call.input, call.system_instructions])
+    region = next_region(call.input)
     return [function_call("deploy", {"region": region}, call_id=region) if region else assistant_message("Done.")]
 
 

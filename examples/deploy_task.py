@@ -1,5 +1,8 @@
 """The task of the agent examples, and a script that stands in for a model, so that they need no key."""
 
+import re
+
+ADVICE = re.compile(r"Notes from earlier attempts.*?(?:</gamerdb_memory>|$)", re.DOTALL)
 GOAL = "Deploy the site to any region."
 REGIONS = ("east", "west")
 
@@ -11,8 +14,8 @@ def deploy(region: str) -> str:
 
 def next_region(prompt: object) -> str | None:
     """The first region that has not failed and that the advice does not warn against. None when the job is done."""
-    text = str(prompt)
-    history, _, advice = text.partition("Notes from earlier attempts")
+    history = ADVICE.sub("", str(prompt))
+    advice = "".join(ADVICE.findall(str(prompt)))
     if "Deployed." in history:
         return None
     warned = "east" in advice.partition("Actions to avoid:")[2].partition("Already tried")[0]

@@ -12,6 +12,7 @@ from msgspec.structs import replace as replace_fields
 
 from gamerdb.advice.advisor import Advisor
 from gamerdb.advice.prompt import render
+from gamerdb.advice.telling import Told
 from gamerdb.errors import InputError, StoreError
 from gamerdb.formats.actions import tool_of
 from gamerdb.formats.labels import read_count
@@ -48,6 +49,7 @@ class Episode:
         self._store = store
         self._steps: list[Step] = []
         self._verdict: dict[str, Any] = {}
+        self._told = Told()
         self._open = True
         _unfinished[self] = owner, os.getpid()
 
@@ -77,6 +79,15 @@ class Episode:
             lessons=known.lessons if avoid else [],
         )
         return replace(advice, prompt=render(advice, self._settings.prompt_budget if budget is None else budget))
+
+    def news(self) -> str:
+        """The advice that earlier calls of this have not given, marked as the memory's, or "".
+
+        Append it to the user's message or the tool's result that the model is about to get, and keep it there.
+        """
+        news = self._told.news(self.advice().prompt)
+        self._told.add(news)
+        return news
 
     def risk(self, action: str, tool: str | None = None) -> float:
         """From 0 to 1: how risky it is to take any action now."""
@@ -143,6 +154,10 @@ class Episode:
     def discard(self) -> None:
         """End the episode and store nothing."""
         self._open = False
+        self.detach()
+
+    def detach(self) -> None:
+        """Keep the episode open, but leave it unstored when its Memory or Python ends, as the caller records it."""
         _unfinished.pop(self, None)
 
     def __enter__(self) -> Self:

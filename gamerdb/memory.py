@@ -30,6 +30,7 @@ from gamerdb.store import checking, experience, forgetting, listing, reading, re
 from gamerdb.store.entries import now
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.forking import PerProcess
+from gamerdb.store.growing import Recording
 from gamerdb.store.reading import Row
 from gamerdb.store.recording import EpisodeWriter, set_outcome
 from gamerdb.store.rows import redacted_tags
@@ -133,14 +134,15 @@ class Memory:
 
         Under a `holdout`, ask for its advice with that id too, because the id decides its tag `advised`.
         """
-        from gamerdb.formats.native import checked
-
-        required_text(run.task or run.goal, "task")
-        run = replace(checked(run), id=run.id or _new_id(), scope=self.scope or run.scope)
-        settings = self.settings
-        redactor = _redactor_for(settings.redact)
-        run = replace(run, tags=holdout_tags(redactor.text(run.id or ""), settings.holdout) | run.tags)
+        run, redactor = self._labelled(run.id or _new_id(), run, self._file.settings())
         EpisodeWriter(self._file, redactor, has_new_id=False, is_attempt=False).store(run)
+
+    def recording(self, id: str) -> Recording:
+        """For a run that is stored after every step. Its `update(run)` is `record`, in the background.
+
+        The write follows within a second, or as soon as this process uses the file, closes a Memory on it, or ends.
+        """
+        return Recording(self._file, partial(self._labelled, required_text(id, "episode's id")))
 
     def merge(self, *paths: FilePath | Iterable[FilePath]) -> "IngestReport":
         """Add the episodes of other memory files. The order does not matter, and a repeat adds nothing.
@@ -260,11 +262,18 @@ class Memory:
         )
 
     def set_outcome(
-        self, episode_id: str, success: bool | None, *, score: float | None = None, task: str | None = None
+        self,
+        episode_id: str,
+        success: bool | None,
+        *,
+        score: float | None = None,
+        task: str | None = None,
+        scope: FilePath | None = None,
     ) -> None:
         """Give a stored episode its verdict, or a new one. It keeps its score unless both are None or one is given."""
         verdict = Verdict(outcome(success), finite(score, "score"))
-        set_outcome(self._file, required_text(episode_id, "episode's id"), verdict, as_text(task), self.scope)
+        within = self._scope_meant(scope) or self.scope
+        set_outcome(self._file, required_text(episode_id, "episode's id"), verdict, as_text(task), within)
 
     def advise(
         self,
@@ -469,6 +478,16 @@ class Memory:
     @property
     def _redactor(self) -> Redactor:
         return _redactor_for(self.settings.redact)
+
+    def _labelled(self, name: str, run: Trajectory, stored: dict[str, Any]) -> tuple[Trajectory, Redactor]:
+        """A live run as it is to be stored under the file's settings, but for its redaction."""
+        from gamerdb.formats.native import checked
+
+        required_text(run.task or run.goal, "task")
+        run = checked(replace(run, id=name, scope=self.scope or run.scope))
+        settings = _overridden(stored, self._overrides)
+        redactor = _redactor_for(settings.redact)
+        return replace(run, tags=holdout_tags(redactor.text(run.id or ""), settings.holdout) | run.tags), redactor
 
     def _scope_meant(self, given: FilePath | None) -> str | None:
         """A folder that is a scope already stays one, even if it has since become part of a repository."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from gamerdb.formats.errors import failed
 from gamerdb.formats.fields import dig
 from gamerdb.formats.shell import SHELLS, begins_command, command_tool, script_in, words
-from gamerdb.records import ADVICE_HEADER, NEXT_ACTION, Step
+from gamerdb.records import ADVICE_CLOSING, ADVICE_HEADER, ADVICE_OPENING, NEXT_ACTION, Step
 from gamerdb.text import as_json, as_text, from_json, storable
 
 _COMMAND_ARGUMENTS = ("command", "cmd", "keystrokes", "commands")
@@ -37,6 +37,7 @@ _FIRST_WORD = re.compile(r"[^\s({\[]+")
 _EDITOR_COMMAND = re.compile(r'[^\s(]*edit[^\s(]*\(command="(\w+)"', re.IGNORECASE)
 _ADVICE_LINE = rf'- .*|\d+\. ".*|\(the first .*|.*:(?=\r?\n(?:- |1\. "))|{NEXT_ACTION} .*'
 _ADVICE = re.compile(rf"{re.escape(ADVICE_HEADER)}(?:\r?\n(?:{_ADVICE_LINE}))*")
+_FRAMED_ADVICE = re.compile(rf"\n?{re.escape(ADVICE_OPENING)}(?s:.*?)(?:\n{ADVICE_CLOSING}|\Z)")
 
 
 def tool_of(action: str) -> str:
@@ -89,6 +90,8 @@ def result_text(content: object) -> str | None:
     text = as_text(content)
     if text and ";base64," in text:
         text = _INLINE_IMAGE.sub("[image]", text)
+    if text and ADVICE_OPENING in text:
+        text = _FRAMED_ADVICE.sub("", text)
     return _ADVICE.sub("", text).strip() if text and ADVICE_HEADER in text else text
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from msgspec.structs import replace
 
@@ -50,21 +50,13 @@ def read_chat(
     return read_events([*opening, *(event for message in messages for event in events(message))], speech, log=log)
 
 
-def read_live_chat(messages: Iterable[Any]) -> Trajectory:
-    """A conversation whose calls were stored as they were made, so that one which never ran must keep its place.
-
-    It is no error, and `never_ran` tells it by its observation.
-    """
-    return _followed([event for message in messages for event in events(message)], None).episode(keep_unrun=True)
-
-
 def read_events(
     happened: list[Event], speech: Speech | None = None, *, session: bool = False, log: Log | None = None
 ) -> Trajectory:
     """In a `session`, steps have ids. It may yet grow, so a last call with no result waits for next time, as does a
     text that may introduce one.
     """
-    conversation = _followed(happened, speech)
+    conversation = ChatReader.of(happened, speech)
     episode = conversation.episode(session=session)
     if log:
         log.unread += conversation.unread
@@ -72,20 +64,10 @@ def read_events(
     return episode
 
 
-def _followed(happened: list[Event], speech: Speech | None) -> "_Conversation":
+def speech_of(happened: list[Event]) -> Speech:
+    if any(isinstance(event, Call) for event in happened):
+        return "talk"
     said = [event for event in happened if isinstance(event, Said)]
-    has_calls = any(isinstance(event, Call) for event in happened)
-    speech = "talk" if has_calls else speech or _speech_of(said)
-    turns = [event for event in said if event.role == "assistant"]
-    if speech != "talk" and turns[1:] and _ACKNOWLEDGEMENT.fullmatch(turns[0].text) and written_actions(turns[1].text):
-        happened = [Example() if event is turns[0] else event for event in happened]
-    conversation = _Conversation(speech)
-    for event in happened:
-        conversation.add(event)
-    return conversation
-
-
-def _speech_of(said: list[Said]) -> Speech:
     if any(event.text.startswith(_SHELL_RESULT) for event in said):
         return "shell"
     return "fenced" if any(event.text.endswith(_SWE_AGENT_PROMPT) for event in said) else "marked"
@@ -107,9 +89,11 @@ def _could_answer(result: Result, action: Call | Written) -> bool:
     return not action.hosted and (result.id is None or action.id in (None, result.id))
 
 
-class _Conversation:
+class ChatReader:
+    """Reads the events of one conversation, in order."""
+
     def __init__(self, speech: Speech) -> None:
-        self._speech = speech
+        self.speech = speech
         self.unread = 0
         self._opening: list[str] = []
         self._example_ended = False
@@ -127,6 +111,19 @@ class _Conversation:
         self._answered = False
         self._undecided: list[Said] = []
         self._last_text = ""
+
+    @classmethod
+    def of(cls, happened: list[Event], speech: Speech | None = None) -> Self:
+        has_calls = any(isinstance(event, Call) for event in happened)
+        speech = "talk" if has_calls else speech or speech_of(happened)
+        turns = [event for event in happened if isinstance(event, Said) and event.role == "assistant"]
+        is_acknowledged = speech != "talk" and turns[1:] and _ACKNOWLEDGEMENT.fullmatch(turns[0].text)
+        if is_acknowledged and written_actions(turns[1].text):
+            happened = [Example() if event is turns[0] else event for event in happened]
+        reader = cls(speech)
+        for event in happened:
+            reader.add(event)
+        return reader
 
     def add(self, event: Event) -> None:
         if isinstance(event, Call):
@@ -147,7 +144,7 @@ class _Conversation:
             if event.final:
                 self._decide()
 
-    def episode(self, *, session: bool = False, keep_unrun: bool = False) -> Trajectory:
+    def episode(self, *, session: bool = False) -> Trajectory:
         if not session:
             self._decide()
         for position, action in self._awaited.items():
@@ -155,10 +152,13 @@ class _Conversation:
         if self._awaited and (transcript := react_steps(self._last_text))[:1] and transcript[0][1] is not None:
             # Nobody answered the message, so the observations in it are real and not imagined.
             self._steps[self._turn[0] :] = [self._step(action, Result(seen)) for action, seen in transcript]
-        goal, *rest = self._opening or [""]
         left_out = self._left_out.keys() | self._unanswered() if session else self._left_out
         every = self._named_steps() if session else self._steps
-        steps = tuple(step for position, step in enumerate(every) if keep_unrun or position not in left_out)
+        steps = tuple(step for position, step in enumerate(every) if position not in left_out)
+        return self._opened(steps)
+
+    def _opened(self, steps: tuple[Step, ...]) -> Trajectory:
+        goal, *rest = self._opening or [""]
         return Trajectory(steps=steps, goal=task_in(goal) or None, observation="\n".join(rest) or None)
 
     def _named_steps(self) -> list[Step]:
@@ -190,18 +190,18 @@ class _Conversation:
             self.unread += 1
         for action in actions or [Written(RESPOND, text)]:
             self._act(action, name)
-        self._last_text = "" if self._speech == "talk" else text
+        self._last_text = "" if self.speech == "talk" else text
 
     def _actions_in(self, text: str) -> list[Written]:
-        if self._speech == "talk":
+        if self.speech == "talk":
             return []
-        if self._speech == "shell":
+        if self.speech == "shell":
             return [Written(command)] if (command := shell_block(text)) else []
         if actions := written_actions(text):
             return actions
-        if self._speech == "fenced":
+        if self.speech == "fenced":
             return [Written(command)] if (command := fenced_block(text)) else []
-        return [Written(text.rpartition("Action:")[2].strip() or text)] if self._speech == "moves" else []
+        return [Written(text.rpartition("Action:")[2].strip() or text)] if self.speech == "moves" else []
 
     def _act(self, action: Call | Written, name: str | None) -> None:
         if self._answered or (self._turn and type(self._awaited.get(self._turn[-1])) is not type(action)):
@@ -259,5 +259,5 @@ class _Conversation:
         seen = seen and unlabelled(seen)
         if action.arguments is not None:
             return call_step(action.action, action.arguments, seen, result.error)
-        step = bare_step(as_text(action.action) or "", seen, shell=self._speech in ("shell", "fenced"))
+        step = bare_step(as_text(action.action) or "", seen, shell=self.speech in ("shell", "fenced"))
         return step if result.error is None else replace(step, error=failed(step.action, seen, result.error))

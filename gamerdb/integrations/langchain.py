@@ -1,12 +1,16 @@
 """Middleware for LangChain's `create_agent`."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
+from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated, Any, NotRequired
 
-from gamerdb.errors import import_extra
-from gamerdb.integrations.conversations import Conversations, Message, Turn, with_advice
-from gamerdb.integrations.link import MemoryOrPath, failsafe
+from gamerdb.errors import InputError, import_extra
+from gamerdb.formats.fields import dig
+from gamerdb.formats.labels import checked_tags
+from gamerdb.integrations.chat import Conversations, Dialect, Message, Turn, with_text
+from gamerdb.integrations.link import MemoryOrPath
+from gamerdb.memory import FilePath, Memory
 
 if not TYPE_CHECKING:
     import_extra("langchain", "langchain")
@@ -20,11 +24,15 @@ from langchain.agents.middleware.types import (
     OmitFromInput,
     ToolCallRequest,
 )
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_openai_messages
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.runnables import ensure_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 ToolResult = ToolMessage | Command[Any]
+
+_PER_RUN = ("conversation", "task", "scope", "tags", "same_problem")
+_ROLES = ((AIMessage, "assistant"), (ToolMessage, "tool"), (HumanMessage, "user"), (SystemMessage, "system"))
 
 
 class _State(AgentState[Any]):
@@ -32,9 +40,18 @@ class _State(AgentState[Any]):
 
 
 class MemoryMiddleware(AgentMiddleware[_State, Any, Any]):
-    """Records each conversation as an episode, and adds advice to the model's input but never to the agent's state.
+    """Records each conversation as an episode, and appends advice to the model's input but never to the agent's state.
 
-    The task is `task`, or else the first user message. The agent's result holds the `episode_id`.
+    The agent's result holds the `episode_id`. A run's config can set all but `guard` for that run, and adds its tags:
+    `{"configurable": {"gamerdb": {"conversation": "chat-7", "tags": {"user": "u17"}}}}`.
+
+    Args:
+        conversation: The name of the one conversation that it serves, which is the episode's id. Without one,
+            conversations are told apart by their messages.
+        task: By default the conversation's first user message.
+        scope: Whose episodes they are. Advice draws only on those of one scope.
+        same_problem: Every attempt at a task is at the very same problem, so advice hides no values.
+        guard: A call that a lesson speaks against is held back once, with the lesson as its result.
     """
 
     state_schema = _State
@@ -43,27 +60,34 @@ class MemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         self,
         memory: MemoryOrPath = "memory.gamerdb",
         *,
+        conversation: str | None = None,
         task: str | None = None,
+        scope: FilePath | None = None,
         tags: Mapping[str, object] | None = None,
+        same_problem: bool = False,
+        guard: bool = False,
     ) -> None:
-        self._conversations = Conversations(memory, task, tags)
-        self.set_outcome = self._conversations.set_outcome
+        self._given: dict[str, Any] = dict(zip(_PER_RUN, (conversation, task, scope, tags, same_problem), strict=True))
+        self._usual = Conversations(memory, **self._given)
+        self._memory = memory if isinstance(memory, Memory) else self._usual.path
+        self._guard = guard
+        self.set_outcome = self._usual.set_outcome
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
-        turn, advised = self._begin(request)
-        with turn:
-            return _end(turn, handler(advised))
+        with self._begin(request) as turn:
+            return _end(turn, handler(request.override(messages=turn.messages)))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ExtendedModelResponse[Any]:
-        turn, advised = await asyncio.to_thread(self._begin, request)
-        async with turn:
-            return await asyncio.to_thread(_end, turn, await handler(advised))
+        async with await asyncio.to_thread(self._begin, request) as turn:
+            return await asyncio.to_thread(_end, turn, await handler(request.override(messages=turn.messages)))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
+        if self._guard and (refusal := self._held_back(request)):
+            return refusal
         try:
             return handler(request)
         except Exception as error:
@@ -73,6 +97,8 @@ class MemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
+        if self._guard and (refusal := await asyncio.to_thread(self._held_back, request)):
+            return refusal
         try:
             return await handler(request)
         except Exception as error:
@@ -81,41 +107,71 @@ class MemoryMiddleware(AgentMiddleware[_State, Any, Any]):
 
     def after_agent(self, state: _State, runtime: object) -> dict[str, Any] | None:
         """A run that ends on a tool's result has no further model call to record it."""
-        if not state["messages"] or not isinstance(state["messages"][-1], ToolMessage):
-            return None
-        turn = self._conversations.begin_turn(_plain(state["messages"]), advise=False)
-        turn.end()
-        return {"episode_id": turn.episode_id}
+        results = list(takewhile(lambda message: isinstance(message, ToolMessage), reversed(state["messages"])))
+        if results:
+            turn = self._conversations().turn_before(state["messages"], _DIALECT)
+            for result in map(_DIALECT.plain, results):
+                turn.add_result(result["tool_call_id"], result["content"], error=result.get("is_error"))
+        return None
 
     async def aafter_agent(self, state: _State, runtime: object) -> dict[str, Any] | None:
         return await asyncio.to_thread(self.after_agent, state, runtime)
 
-    def _begin(self, request: ModelRequest[Any]) -> tuple[Turn, ModelRequest[Any]]:
-        turn = self._conversations.begin_turn(_plain(request.messages))
-        if not turn.advice or not request.messages:
-            return turn, request
-        *earlier, last = request.messages
-        if isinstance(last, HumanMessage) and isinstance(last.content, str):
-            (merged,) = with_advice(_plain([last]), turn.advice)
-            return turn, request.override(messages=[*earlier, last.model_copy(update={"content": merged["content"]})])
-        return turn, request.override(messages=[*request.messages, HumanMessage(turn.advice)])
+    def _conversations(self) -> Conversations:
+        own = ensure_config().get("configurable", {}).get("gamerdb")
+        if own is None:
+            return self._usual
+        if not isinstance(own, Mapping) or not own.keys() <= set(_PER_RUN):
+            raise InputError(f"The config's 'gamerdb' is a dict with any of: {', '.join(_PER_RUN)}. It is {own!r}.")
+        tags = self._usual.labels.tags | checked_tags(own.get("tags"))
+        return Conversations(self._memory, **{**self._given, **own, "tags": tags})
+
+    def _begin(self, request: ModelRequest[Any]) -> Turn:
+        return self._conversations().begin_turn(request.messages, _DIALECT)
+
+    def _held_back(self, request: ToolCallRequest) -> ToolMessage | None:
+        call = request.tool_call
+        turn = self._conversations().turn_before(request.state["messages"], _DIALECT)
+        reason = turn.held_back(call["name"], call["args"])
+        return ToolMessage(reason, tool_call_id=call["id"], name=call["name"], status="error") if reason else None
 
     def _record_crash(self, request: ToolCallRequest, error: Exception) -> None:
         """By default a tool's exception ends the run. An interrupt only pauses it."""
         if not isinstance(error, GraphBubbleUp):
-            episode_id, call_id = request.state.get("episode_id"), request.tool_call["id"] or ""
-            self._conversations.add_result(episode_id, call_id, f"{type(error).__name__}: {error}", error=True)
+            turn = self._conversations().turn_before(request.state["messages"], _DIALECT)
+            turn.add_result(request.tool_call["id"] or "", f"{type(error).__name__}: {error}", error=True)
+
+
+class _LangChain(Dialect):
+    def plain(self, message: BaseMessage) -> Message:
+        role = next((role for kind, role in _ROLES if isinstance(message, kind)), None)
+        plain = {"role": role or getattr(message, "role", message.type), "content": message.content, "id": message.id}
+        if isinstance(message, ToolMessage):
+            failed = {"is_error": True} if message.status == "error" else {}
+            return plain | {"tool_call_id": message.tool_call_id} | failed
+        if isinstance(message, AIMessage):
+            plain["tool_calls"] = calls = [*message.tool_calls, *message.invalid_tool_calls]
+            if calls and isinstance(message.content, list):
+                # The blocks of a streamed call lack its arguments.
+                ids = {call["id"] for call in calls}
+                blocks = message.content
+                plain["content"] = [each for each in blocks if ids.isdisjoint([dig(each, "id"), dig(each, "call_id")])]
+        return plain
+
+    def kept(self, message: BaseMessage) -> BaseMessage:
+        """Comparing copies would take long, and middleware edits copies of its own."""
+        return message
+
+    def advised(self, message: BaseMessage, advice: str) -> BaseMessage:
+        return message.model_copy(update={"content": with_text(message.content, advice, self.text_block)})
+
+
+_DIALECT = _LangChain()
 
 
 def _end(turn: Turn, response: ModelResponse[Any]) -> ExtendedModelResponse[Any]:
-    turn.end(_plain([message for message in response.result if isinstance(message, AIMessage)]))
+    replies = [message for message in response.result if isinstance(message, AIMessage)]
+    usage = next((message.usage_metadata for message in replies if message.usage_metadata), None)
+    tokens = (usage["input_tokens"], usage["output_tokens"]) if usage else None
+    turn.end(list(map(_DIALECT.plain, replies)), tokens=tokens)
     return ExtendedModelResponse(response, Command(update={"episode_id": turn.episode_id}))
-
-
-def _plain(messages: Sequence[BaseMessage]) -> list[Message]:
-    plain = []
-    with failsafe("read the messages"):
-        for message in messages:
-            failed = {"is_error": True} if getattr(message, "status", None) == "error" else {}
-            plain += [each | failed for each in convert_to_openai_messages([message])]
-    return plain

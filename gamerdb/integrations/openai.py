@@ -1,100 +1,140 @@
 """A wrapper for the `openai` client."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from gamerdb.errors import import_extra
-from gamerdb.integrations.conversations import (
-    Conversations,
-    Message,
-    Turn,
-    in_instructions,
-    resends_history,
-    with_advice,
-)
+from gamerdb.formats.labels import read_count
+from gamerdb.integrations.chat import Conversations, Dialect, Message, Turn
 from gamerdb.integrations.link import MemoryOrPath, failsafe
+from gamerdb.integrations.openai_streams import StreamedChat
+from gamerdb.memory import FilePath
 
 if not TYPE_CHECKING:
     import_extra("openai", "openai")
 
 import openai
-from openai.lib.streaming.chat import ChatCompletionStreamState
-from openai.types.chat import ChatCompletion, ChatCompletionChunk
-from openai.types.responses import Response
+from openai.types.chat import ChatCompletionChunk
 
 Client = TypeVar("Client", bound=openai.OpenAI | openai.AsyncOpenAI)
 Body = dict[str, Any]
 
-_PATHS = ("/chat/completions", "/responses")
+_INPUTS = {"/chat/completions": ("messages", Dialect("text")), "/responses": ("input", Dialect("input_text"))}
+_STORED_RESPONSE = re.compile(r"/responses/([^/?]+)")
+_UNFINISHED = ("queued", "in_progress")
+_LAST_EVENTS = ("response.completed", "response.incomplete")
 
 
 class Recorder:
-    """Records each conversation of the clients that it wraps as an episode, and adds advice to their requests.
+    """Records each conversation of the clients that it wraps as an episode, and appends advice to their requests.
 
-    The task is `task`, or else the conversation's first user message.
+    It is cheap to make one for each request.
+
+    Args:
+        conversation: The name of the one conversation that it serves, which is the episode's id. Without one,
+            conversations are told apart by their messages.
+        task: By default the conversation's first user message.
+        scope: Whose episodes they are. Advice draws only on those of one scope.
+        same_problem: Every attempt at a task is at the very same problem, so advice hides no values.
     """
 
     def __init__(
         self,
         memory: MemoryOrPath = "memory.gamerdb",
         *,
+        conversation: str | None = None,
         task: str | None = None,
+        scope: FilePath | None = None,
         tags: Mapping[str, object] | None = None,
+        same_problem: bool = False,
     ) -> None:
-        self._conversations = Conversations(memory, task, tags)
+        self._conversations = Conversations(
+            memory, conversation=conversation, task=task, scope=scope, tags=tags, same_problem=same_problem
+        )
         self.set_outcome = self._conversations.set_outcome
-        self._own_turn: ContextVar[Turn | None] = ContextVar("turn", default=None)
         self._last_turn: Turn | None = None
 
     @property
     def episode_id(self) -> str | None:
         """The episode of the last request of this thread or asyncio task; if it made none, of the last request."""
-        turn = self._own_turn.get() or self._last_turn
-        return turn.episode_id if turn else None
+        turn = self._turn
+        return turn.episode_id if turn else self._conversations.labels.name
+
+    def held_back(self, tool: str, arguments: object = None) -> str | None:
+        """Ask before you run a call of the last reply. Where this gives a text, send it as the call's result instead.
+
+        A call is held back if a lesson speaks against it, and only the first time.
+        """
+        turn = self._turn
+        return turn.held_back(tool, arguments) if turn else None
 
     def wrap(self, client: Client) -> Client:
         """A copy of a sync or async client that uses the memory. The original stays as it was."""
         wrapped: Client = self._attach(client.copy())
         return wrapped
 
+    @property
+    def _turn(self) -> Turn | None:
+        return _own_turns.get({}).get(self) or self._last_turn
+
     def _attach(self, client: Any) -> Any:
-        # `create`, `parse`, `stream` and their raw forms all go through `post`.
-        post, copy = client.post, client.copy
-        advised = self._post_async if isinstance(client, openai.AsyncOpenAI) else self._post
-        client.post = lambda path, **given: advised(post, path, **given) if path in _PATHS else post(path, **given)
+        # `create`, `parse`, `stream` and their raw forms all go through `post`, and `retrieve` through `get`.
+        post, get, copy = client.post, client.get, client.copy
+        is_async = isinstance(client, openai.AsyncOpenAI)
+        advised, watched = (self._post_async, self._get_async) if is_async else (self._post, self._get)
+        client.post = lambda path, **given: advised(post, path, **given) if path in _INPUTS else post(path, **given)
+        client.get = lambda path, **given: watched(get, path, **given)
         client.copy = client.with_options = lambda **options: self._attach(copy(**options))
         return client
 
     def _post(self, post: Callable[..., Any], path: str, *, body: Body, **options: Any) -> Any:
-        turn, body = self._begin(body)
+        turn, body = self._begin(path, body)
         with self._remember(turn):
             result = post(path, body=body, **options)
         return _watched(result, turn)
 
     async def _post_async(self, post: Callable[..., Any], path: str, *, body: Body, **options: Any) -> Any:
-        turn, body = await asyncio.to_thread(self._begin, body)
+        turn, body = await asyncio.to_thread(self._begin, path, body)
         async with self._remember(turn):
             result = await post(path, body=body, **options)
         return await asyncio.to_thread(_watched, result, turn)
 
+    def _get(self, get: Callable[..., Any], path: str, **options: Any) -> Any:
+        result = get(path, **options)
+        turn = self._awaiting(path)
+        return _watched(result, self._remember(turn)) if turn else result
+
+    async def _get_async(self, get: Callable[..., Any], path: str, **options: Any) -> Any:
+        result = await get(path, **options)
+        turn = await asyncio.to_thread(self._awaiting, path)
+        return await asyncio.to_thread(_watched, result, self._remember(turn)) if turn else result
+
+    def _awaiting(self, path: str) -> Turn | None:
+        stored = _STORED_RESPONSE.fullmatch(path)
+        return self._conversations.turn_awaiting(stored[1]) if stored else None
+
     def _remember(self, turn: Turn) -> Turn:
-        self._own_turn.set(turn)
+        _own_turns.set(WeakKeyDictionary({**_own_turns.get({}), self: turn}))
         self._last_turn = turn
         return turn
 
-    def _begin(self, body: Body) -> tuple[Turn, Body]:
-        key = "messages" if "messages" in body else "input"
+    def _begin(self, path: str, body: Body) -> tuple[Turn, Body]:
+        key, dialect = _INPUTS[path]
         given = body.get(key) or []
         messages = [{"role": "user", "content": given}] if isinstance(given, str) else given
         held = body.get("conversation") or body.get("previous_response_id")
-        turn = self._conversations.begin_turn(messages, held.get("id") if isinstance(held, dict) else held)
-        if not turn.advice:
+        turn = self._conversations.begin_turn(messages, dialect, held.get("id") if isinstance(held, dict) else held)
+        if not given:
             return turn, body
-        if key == "messages" or (not held and (body.get("store") is False or resends_history(messages))):
-            return turn, body | {key: with_advice(messages, turn.advice)}
-        return turn, body | {"instructions": in_instructions(body.get("instructions"), turn.advice)}
+        return turn, body | {key: turn.messages[0]["content"] if isinstance(given, str) else turn.messages}
+
+
+# One for all recorders, because a context never lets go of a variable.
+_own_turns: ContextVar[Mapping[Recorder, Turn]] = ContextVar("turns")
 
 
 def _watched(result: Any, turn: Turn) -> Any:
@@ -125,52 +165,77 @@ def _watch_parsing(response: Any, turn: Turn) -> None:
 
 
 def _tapped(events: Iterator[Any], turn: Turn) -> Iterator[Any]:
-    reply = _StreamedReply()
+    reply = _StreamedReply(turn)
     with turn:
         for event in events:
-            if reply.completed_by(event):  # Callers often stop reading at this event.
-                _end(turn, reply.so_far)
+            if reply.is_due_after(event):
+                reply.record()
             yield event
-    _end(turn, reply.so_far)
+    reply.end()
 
 
 async def _tapped_async(events: AsyncIterator[Any], turn: Turn) -> AsyncIterator[Any]:
-    reply = _StreamedReply()
+    reply = _StreamedReply(turn)
     async with turn:
         async for event in events:
-            if reply.completed_by(event):
-                await asyncio.to_thread(_end, turn, reply.so_far)
+            if reply.is_due_after(event):
+                await asyncio.to_thread(reply.record)
             yield event
-    await asyncio.to_thread(_end, turn, reply.so_far)
+    await asyncio.to_thread(reply.end)
 
 
 class _StreamedReply:
-    def __init__(self) -> None:
-        self.so_far: ChatCompletion | Response | None = None
-        self._chat: ChatCompletionStreamState[None] = ChatCompletionStreamState()
+    """It is recorded before the caller gets its last event, since callers often stop reading there."""
 
-    def completed_by(self, event: Any) -> bool:
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._chat = StreamedChat()
+        self._response: Any = None
+        self._usage: Any = None
+
+    def is_due_after(self, event: Any) -> bool:
         with failsafe("read the stream"):
             if isinstance(event, ChatCompletionChunk):
-                if event.choices:
-                    self._chat.handle_chunk(event)
-                    self.so_far = self._chat.current_completion_snapshot
-                    return bool(self.so_far.choices[0].finish_reason)
-            elif event.type in ("response.completed", "response.incomplete"):
-                self.so_far = event.response
+                self._usage = event.usage or self._usage
+                return self._chat.add(event)
+            is_background = event.type == "response.created" and getattr(event.response, "background", False)
+            if is_background or event.type in _LAST_EVENTS:
+                self._response = event.response
                 return True
         return False
 
+    def record(self) -> None:
+        if self._response:
+            _end(self._turn, self._response)
+        else:
+            self._turn.end(self._chat.messages)
 
-def _end(turn: Turn, reply: ChatCompletion | Response | None) -> None:
+    def end(self) -> None:
+        if not self._response:
+            self._turn.end(self._chat.messages)
+        if tokens := _tokens(self._usage):
+            self._turn.count(tokens)
+
+
+def _end(turn: Turn, reply: Any) -> None:
     with failsafe("record the reply"):
-        if isinstance(reply, ChatCompletion):
-            turn.end([_plain(choice.message) for choice in reply.choices[:1]])
-        elif reply:
+        tokens = _tokens(getattr(reply, "usage", None))
+        if hasattr(reply, "choices"):
+            turn.end([_plain(choice.message) for choice in (reply.choices or ())[:1]], tokens=tokens)
+        elif getattr(reply, "status", None) in _UNFINISHED:
+            turn.await_reply(reply.id)
+            return
+        else:
             conversation = getattr(reply, "conversation", None)
-            turn.end([_plain(item) for item in reply.output], conversation.id if conversation else reply.id)
+            turn.end([_plain(item) for item in reply.output], conversation.id if conversation else reply.id, tokens)
     turn.end()
 
 
+def _tokens(usage: Any) -> tuple[int, int] | None:
+    read = read_count(getattr(usage, "prompt_tokens", None) or getattr(usage, "input_tokens", None))
+    written = read_count(getattr(usage, "completion_tokens", None) or getattr(usage, "output_tokens", None))
+    return (read or 0, written or 0) if read or written else None
+
+
 def _plain(part: openai.BaseModel) -> Message:
-    return part.to_dict(mode="json", exclude_none=True, warnings=False)
+    return part.to_dict(exclude_none=True, warnings=False)

@@ -24,6 +24,7 @@ WRITE = "READ_WRITE, RECOVERY_MODE no_wal_writes"
 # Small blocks keep the file small and a one-episode checkpoint quick.
 _NEW = f"{WRITE}, BLOCK_SIZE 65536, STORAGE_VERSION 'v2.0.0'"
 _MOST_THREADS = 4
+_WRITES_PER_MERGE = 16
 _MEMORY_BEFORE_SPILLING = "1GB"
 _MOST_BYTES_SORTED = 200 << 20
 _INTERRUPTED = re.compile(r"\AQuery interrupted\Z|^(?:[\w ]+ Error: )?KeyboardInterrupt:", re.MULTILINE)
@@ -72,6 +73,7 @@ def connect(*paths: Path, workspace: Path | None = None) -> Connection:
     allowed = ", ".join(literal(f"{path}{suffix}") for path in paths for suffix in ("", *WAL_SUFFIXES))
     connection.execute(
         f"SET allowed_paths = [{allowed}]; SET allowed_directories = [{literal(workspace) if workspace else ''}];"
+        "SET allowed_configs = ['max_vacuum_tasks'];"
         "SET enable_progress_bar = false; SET enable_external_access = false; SET lock_configuration = true"
     )
     return connection
@@ -79,6 +81,17 @@ def connect(*paths: Path, workspace: Path | None = None) -> Connection:
 
 def attach(connection: Connection, path: Path, mode: str, name: str = "file") -> None:
     connection.execute(f"ATTACH {literal(path)} AS {name} (TYPE duckdb, {mode})")
+
+
+def commit(connection: Connection, *, is_one_of_many: bool) -> None:
+    """A checkpoint merges new rows with up to 2,048 before them, and so writes those again, which can be megabytes.
+
+    Of the many writes of a growing run, few do that. They go by chance, so that processes need share no counter.
+    """
+    if is_one_of_many and os.urandom(1)[0] % _WRITES_PER_MERGE:
+        connection.execute("SET max_vacuum_tasks = 0; COMMIT; CHECKPOINT file; RESET max_vacuum_tasks")
+    else:
+        connection.execute("COMMIT; CHECKPOINT file")
 
 
 def copy_in_task_order(connection: Connection, name: str, prefix: str) -> None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from gamerdb.errors import InputError
 from gamerdb.redaction import Redactor
-from gamerdb.store import drafts, ingesting, reading, rewriting, writing
+from gamerdb.store import chats, drafts, ingesting, reading, rewriting, writing
 from gamerdb.store.checking import require_sound
 from gamerdb.store.engine import Connection, absolute, literal, sql, translated_errors
 from gamerdb.store.entries import Entry
@@ -73,6 +73,7 @@ def export(
             _require_free(out, file, overwrite)
             if kind == "memory" and out.exists():
                 with MemoryFile(out, file.timeout).turn(writing=True):
+                    chats.remove(out)
                     rewriting.replace(out, folder / kind)
             elif kind == "memory":
                 rewriting.replace(out, folder / kind)  # A deleted memory may have left its log under this name.

@@ -13,7 +13,7 @@ from typing import Any
 import duckdb
 
 from gamerdb.errors import BusyError, StoreError
-from gamerdb.store import drafts, engine, format_1
+from gamerdb.store import backlog, chats, drafts, engine, format_1
 from gamerdb.store.audit import audit
 from gamerdb.store.engine import FORMAT_VERSION, INTERNAL_SETTINGS, READ, WAL_SUFFIXES, WRITE, Connection, sql
 from gamerdb.store.forking import PerProcess, holding_off_forks
@@ -61,7 +61,7 @@ class MemoryFile:
             yield connection
 
     @hold
-    def writing(self, *, settings: bool = False) -> Generator[Connection]:
+    def writing(self, *, settings: bool = False, is_one_of_many: bool = False) -> Generator[Connection]:
         """One transaction, durable and in the bare file on return. It says whether it changes the `settings`."""
         with self.turn(writing=True):
             version, known = self._settings
@@ -69,7 +69,7 @@ class MemoryFile:
             with self.attached(WRITE) as connection:
                 connection.begin()
                 yield connection
-                connection.execute("COMMIT; CHECKPOINT file")
+                engine.commit(connection, is_one_of_many=is_one_of_many)
             if still_known:
                 self._settings = self.version(), known
 
@@ -121,6 +121,7 @@ class MemoryFile:
     def turn(self, *, writing: bool = False) -> Generator[None]:
         """Keep every other thread and process away from the file. A thread never takes a turn within its own."""
         take_back(lambda file: file.path == self.path)
+        backlog.catch_up(self.path)
         deadline = time.monotonic() + self.timeout
         threads = self._threads.get()
         try:
@@ -169,8 +170,10 @@ class MemoryFile:
             connection.execute("DETACH file")
 
     def close(self) -> None:
-        self.closed = True
         take_back(lambda file: file is self)
+        with suppress(BusyError):  # The backlog's thread keeps trying.
+            backlog.catch_up(self.path)
+        self.closed = True
         threads = self._threads.get()
         if threads.acquire(timeout=self.timeout):
             try:
@@ -247,6 +250,7 @@ class MemoryFile:
                     # A log whose database is gone is of no use, and DuckDB would refuse the new file because of it.
                     for suffix in WAL_SUFFIXES:
                         Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+                    chats.remove(self.path)
                     drafts.install(folder / "draft", self.path)
 
     def _read_format(self, connection: Connection) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gamerdb.errors import InputError, NotFoundError
 from gamerdb.redaction.syntax import MARK
-from gamerdb.store import reading, rewriting, writing
+from gamerdb.store import chats, reading, rewriting, writing
 from gamerdb.store.engine import WRITE, Connection, sql
 from gamerdb.store.file import MemoryFile
 from gamerdb.text import as_text, nearest, quote
@@ -58,12 +58,15 @@ def forget(file: MemoryFile, conditions: Conditions) -> Forgotten:
             places, forgotten = _choose(connection, conditions)
             if not places:
                 return forgotten
+            with reading.choosing(connection, places):
+                ((live_ids, scopes),) = connection.execute(sql("advised")).fetchall()
             orphans = writing.dependants(connection, places)
             whole = reading.entries(connection, orphans)
             draft = rewriting.draft(connection, folder, without=places | orphans)
         if whole:
             with closing(MemoryFile(draft, file.timeout)) as new, new.writing() as connection:
                 writing.share_beginnings(connection, writing.insert_whole(connection, whole))
+        chats.forget(file.path, live_ids or (), scopes)
         rewriting.replace(file.path, draft, like=file.path.stat())
     return forgotten
 

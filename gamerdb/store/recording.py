@@ -25,6 +25,7 @@ class EpisodeWriter:
         self._file = file
         self._redactor = redactor
         self._new_since = last_fork() if has_new_id else None
+        self._is_attempt = is_attempt
         self._may_go_on = is_attempt and not has_new_id
         self._taken_up: Entry | None = None
 
@@ -33,18 +34,22 @@ class EpisodeWriter:
         rows = to_rows([entry], self._redactor)
         # An episode may outlive its Memory, when the store failed or another thread closed it.
         file = MemoryFile(self._file.path, self._file.timeout) if self._file.closed else self._file
-        with file.writing() as connection:
-            is_new, self._new_since = self._new_since is last_fork(), None
-            namesakes = {} if is_new else self._namesakes(connection, rows, len(run.steps))
-            if namesakes or rows.has_step_ids:
-                self._add(connection, as_stored(entry, rows), namesakes)
-            else:
-                writing.append(connection, rows)
-            needs_purge = bool(namesakes) and rewriting.purge_is_due(connection)
+        with file.writing(is_one_of_many=not self._is_attempt) as connection:
+            needs_purge = self.write(connection, entry, rows) and rewriting.purge_is_due(connection)
         if needs_purge:
             rewriting.purge(file)
         elif rewriting.is_due(rows.episodes):
             rewriting.tidy(file)
+
+    def write(self, connection: Connection, entry: Entry, rows: Rows) -> bool:
+        """Within a transaction. Says whether the file had episodes that it could be of."""
+        is_new, self._new_since = self._new_since is last_fork(), None
+        namesakes = {} if is_new else self._namesakes(connection, rows, len(entry.run.steps))
+        if namesakes or rows.has_step_ids:
+            self._add(connection, as_stored(entry, rows), namesakes)
+        else:
+            writing.append(connection, rows)
+        return bool(namesakes)
 
     def _namesakes(self, connection: Connection, rows: Rows, steps: int) -> reading.Places:
         task, name, ran_at, stored_at = (

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gamerdb.errors import StoreError
-from gamerdb.store import drafts, engine, reading
+from gamerdb.store import chats, drafts, engine, reading
 from gamerdb.store.engine import GRAPH_SIDE_FILES, PURGE_DUE, WAL_SUFFIXES, WRITE, Connection
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.rows import Columns
@@ -52,6 +52,7 @@ def purge(file: MemoryFile) -> None:
     with file.scratch("new") as (own, folder), own.turn(writing=True):
         with own.attached(WRITE) as connection:
             clean = draft(connection, folder, without={})
+        chats.forget(file.path)
         replace(file.path, clean, like=file.path.stat())
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from duckdb import Statement
 from msgspec.structs import replace
 
+from gamerdb.records import Step
 from gamerdb.redaction.syntax import MARK
 from gamerdb.store import forks, identity, reading
 from gamerdb.store.engine import PURGE_DUE, Connection, sql
@@ -41,6 +42,9 @@ def apply(connection: Connection, slots: Sequence[Slot], places: Places) -> list
             if entry != old:
                 heads.append(entry)
             continue
+        if old and len(slots) == 1 and _has_only_grown(connection, entry, old, places):
+            revise(connection, entry, old, {key: task for key, task in places.items() if key == old.key})
+            return [entry.key or 0] if any(step.id for step in entry.run.steps) else []
         rewritten.append(entry)
         if old and old.key is not None:
             removed[old.key] = places[old.key]
@@ -51,6 +55,23 @@ def apply(connection: Connection, slots: Sequence[Slot], places: Places) -> list
     rewritten += reading.entries(connection, orphans)
     _delete(connection, removed | orphans)
     return insert_whole(connection, rewritten)
+
+
+def revise(connection: Connection, entry: Entry, old: Entry, place: Places) -> Rows:
+    """Put an episode in the place of its earlier state, which is no fork and has none. The steps of both stay."""
+    ((key, task_key),) = place.items()
+    rows, where = to_rows([entry], None), {"key": key, "task_key": task_key}
+    kept = steps_in_common(entry.run.steps, old.run.steps) if rows.episodes["key"].item(0) == key else 0
+    connection.execute(parsed(connection, "delete_episode"), where)
+    if kept < len(old.run.steps):
+        connection.execute(parsed(connection, "delete_last_steps"), where | {"kept": kept})
+    append(connection, rows._replace(steps={name: values[kept:] for name, values in rows.steps.items()}))
+    return rows
+
+
+def steps_in_common(one: Sequence[Step], other: Sequence[Step]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((place for place, (a, b) in pairs if a is not b and a != b), min(len(one), len(other)))
 
 
 def insert_whole(connection: Connection, entries: Sequence[Entry]) -> list[int]:
@@ -121,6 +142,15 @@ def _keyed(slots: Sequence[Slot]) -> list[Entry]:
 def _same_step_rows(entry: Entry, stored: Entry) -> bool:
     new, old = entry.run, stored.run
     return (entry.key, new.task, new.scope, new.steps) == (stored.key, old.task, old.scope, old.steps)
+
+
+def _has_only_grown(connection: Connection, entry: Entry, stored: Entry, places: Places) -> bool:
+    """Whether the rows of its first steps can stay. Their marks follow from the scope, the project and the time."""
+    new, old = entry.run, stored.run
+    is_in_place = (entry.key, new.task, new.scope, new.project) == (stored.key, old.task, old.scope, old.project)
+    if not is_in_place or new.time != old.time or entry.fork or stored.fork or _hides_more(entry, stored):
+        return False
+    return not dependants(connection, {key: task for key, task in places.items() if key == stored.key})
 
 
 def _hides_more(entry: Entry, stored: Entry) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import closing
+from itertools import pairwise
 
 from support import episode
 
@@ -22,9 +23,9 @@ def deploy(region: str) -> str:
 
 
 def remember_a_success(db):
-    """So that there is advice at every turn."""
+    """So that there is new advice at the first two turns."""
     with Memory(db) as memory:
-        memory.ingest([episode(GOAL, ACTIONS, True, id="earlier")])
+        memory.ingest([episode(GOAL, [f"{ACTIONS[0]}!", *ACTIONS[1:3]], True, id="earlier")])
 
 
 def live_episodes(db):
@@ -45,8 +46,15 @@ def assert_same_as_its_log(db, messages):
     assert ADVICE_HEADER not in repr(live) + repr(messages)
 
 
-def assert_advised_once_each(requests):
-    assert [str(request).count(ADVICE_HEADER) for request in requests] == [1] * len(SCRIPT)
+def assert_only_appended(histories):
+    """Each is a request's list of messages."""
+    for earlier, later in pairwise(histories):
+        assert later[: len(earlier)] == earlier
+
+
+def assert_advised_and_only_appended(histories):
+    assert [str(history).count(ADVICE_HEADER) for history in histories] == [1, 2, 2]
+    assert_only_appended(histories)
 
 
 async def run_against_a_held_lock(db, agent):

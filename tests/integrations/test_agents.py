@@ -1,10 +1,11 @@
 import asyncio
+from itertools import accumulate
 
 import pytest
 from integrations.checks import (
     GOAL,
     SCRIPT,
-    assert_advised_once_each,
+    assert_advised_and_only_appended,
     assert_same_as_its_log,
     live_episodes,
     remember_a_success,
@@ -56,10 +57,12 @@ def test_a_run_is_advised_and_equals_its_log(db, run, server_keeps_history):
     running = run(agent, GOAL, auto_previous_response_id=server_keeps_history, **using(hooks))
     result = asyncio.run(run_against_a_held_lock(db, running))
     assert_same_as_its_log(db, result.to_input_list())
-    assert_advised_once_each([(call.system_instructions, call.input) for call in agent.model.calls])
-    assert [ADVICE_HEADER in str(call.input[-1]) for call in agent.model.calls] == [False] + [
-        not server_keeps_history
-    ] * 2
+    inputs = [call.input for call in agent.model.calls]
+    if server_keeps_history:
+        assert [len(items) for items in inputs] == [1, 2, 1]
+        inputs = list(accumulate(inputs))
+    assert_advised_and_only_appended(inputs)
+    assert {call.system_instructions for call in agent.model.calls} == {"Be brief."}
 
     hooks.set_outcome(hooks.episode_id, True)
     assert live_episodes(db)[0].success
@@ -78,7 +81,8 @@ def test_the_users_own_filter_still_runs(db):
     agent = scripted()
     base = RunConfig(call_model_input_filter=lambda call: ModelInputData(call.model_data.input, "Replaced."))
     asyncio.run(Runner.run(agent, GOAL, **using(MemoryHooks(db), base)))
-    assert agent.model.first_call.system_instructions.startswith(f"Replaced.\n\n{ADVICE_HEADER}")
+    assert agent.model.first_call.system_instructions == "Replaced."
+    assert ADVICE_HEADER in agent.model.first_call.input[0]["content"]
 
 
 def test_the_last_result_of_a_run_that_hits_its_limit_is_recorded(db):

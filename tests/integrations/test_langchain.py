@@ -5,7 +5,7 @@ from integrations.checks import (
     ACTIONS,
     GOAL,
     SCRIPT,
-    assert_advised_once_each,
+    assert_advised_and_only_appended,
     assert_same_as_its_log,
     deploy,
     live_episodes,
@@ -66,7 +66,7 @@ def test_a_run_is_advised_and_equals_its_log(db, mode):
     agent = create_agent(model, [tool(refuse_east, handle_tool_error=True)], middleware=[memory], system_prompt="Go.")
     result = agent.invoke(START) if mode == "sync" else asyncio.run(run_against_a_held_lock(db, agent.ainvoke(START)))
     assert_same_as_its_log(db, messages_to_dict(result["messages"]))
-    assert_advised_once_each(model.requests)
+    assert_advised_and_only_appended(model.requests)
 
     memory.set_outcome(result["episode_id"], False, score=0.5)
     assert [(run.success, run.score) for run in live_episodes(db)] == [(False, 0.5)]

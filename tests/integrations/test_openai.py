@@ -1,4 +1,5 @@
 import asyncio
+import importlib
 import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ from integrations.checks import (
     ACTIONS,
     GOAL,
     SCRIPT,
-    assert_advised_once_each,
+    assert_advised_and_only_appended,
     assert_same_as_its_log,
     deploy,
     live_episodes,
@@ -20,7 +21,7 @@ from gamerdb import Memory
 from gamerdb.records import ADVICE_HEADER
 
 openai = pytest.importorskip("openai")
-httpx2 = pytest.importorskip("httpx2")
+httpx2 = importlib.import_module(openai.DefaultHttpxClient.__base__.__module__)  # `httpx` in older releases.
 
 from gamerdb.integrations.openai import Recorder  # noqa: E402
 
@@ -32,6 +33,10 @@ class Server:
 
     def __init__(self):
         self.requests = []
+
+    @property
+    def histories(self):
+        return [request.get("messages", request.get("input")) for request in self.requests]
 
     def client(self, kind=openai.OpenAI):
         http = httpx2.Client if kind is openai.OpenAI else httpx2.AsyncClient
@@ -146,9 +151,7 @@ def test_a_run_is_advised_and_equals_its_log(db, server, api, form):
     remember_a_success(db)
     client = Recorder(db).wrap(server.client()).with_options(timeout=9)
     assert_same_as_its_log(db, converse([client] * 3, api, form))
-    assert_advised_once_each(server.requests)
-    last = server.requests[-1]
-    assert last.get("messages", last.get("input"))[-1]["content"].startswith(ADVICE_HEADER)
+    assert_advised_and_only_appended(server.histories)
 
 
 @pytest.mark.parametrize("form", ["create", "stream", "unread"])
@@ -157,10 +160,10 @@ def test_async_runs_leave_the_event_loop_free(db, server, api, form):
     remember_a_success(db)
     client = Recorder(db).wrap(server.client(openai.AsyncOpenAI))
     assert_same_as_its_log(db, asyncio.run(run_against_a_held_lock(db, converse_async(client, api, form))))
-    assert_advised_once_each(server.requests)
+    assert_advised_and_only_appended(server.histories)
 
 
-def test_advice_stays_out_of_history_that_the_server_keeps(db, server):
+def test_a_server_that_keeps_the_history_is_told_each_thing_once(db, server):
     remember_a_success(db)
     client = Recorder(db).wrap(server.client())
     log, news, previous = [OPENING], GOAL, openai.omit
@@ -169,8 +172,9 @@ def test_advice_stays_out_of_history_that_the_server_keeps(db, server):
         (said, news), previous = with_results(reply), reply.id
         log += said + news
     assert_same_as_its_log(db, log)
-    assert_advised_once_each(server.requests)
-    assert all(request["instructions"].startswith(f"Be brief.\n\n{ADVICE_HEADER}") for request in server.requests)
+    assert [str(history).count(ADVICE_HEADER) for history in server.histories] == [1, 1, 0]
+    assert str(server.histories).count("Reference trajectory") == 1
+    assert {request["instructions"] for request in server.requests} == {"Be brief."}
 
 
 def test_messages_can_be_any_iterable_and_hold_images(db, server):
@@ -178,8 +182,9 @@ def test_messages_can_be_any_iterable_and_hold_images(db, server):
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
     opening = {"role": "user", "content": [{"type": "text", "text": GOAL}, image]}
     Recorder(db).wrap(server.client()).chat.completions.create(model="0", messages=iter([opening]))
-    sent, advice = server.requests[0]["messages"]
-    assert (sent, advice["content"][: len(ADVICE_HEADER)]) == (opening, ADVICE_HEADER)
+    (sent,) = server.requests[0]["messages"]
+    assert sent["content"][:2] == opening["content"]
+    assert ADVICE_HEADER in sent["content"][2]["text"]
 
 
 def test_a_conversation_that_goes_on_after_its_verdict_stays_one_episode(db, server):

@@ -96,7 +96,7 @@ def test_langchain_with_the_runs_of_langsmith(db, tmp_path, monkeypatch):
     assert_same_as_live(db, tmp_path / "runs.json")
 
 
-def test_a_call_that_is_declined_live_is_no_error_and_splits_no_episode(db, monkeypatch):
+def test_a_call_that_is_declined_live_is_no_step_and_splits_no_episode(db, monkeypatch):
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     from integrations.test_langchain import THREAD, Command, InMemorySaver
     from langchain.agents.middleware import HumanInTheLoopMiddleware
@@ -105,7 +105,7 @@ def test_a_call_that_is_declined_live_is_no_error_and_splits_no_episode(db, monk
     agent.invoke({"messages": [GOAL]}, THREAD)
     for decisions in (["reject", "approve"], ["approve"]):
         agent.invoke(Command(resume={"decisions": [{"type": each} for each in decisions]}), THREAD)
-    assert list(map(acts, live_episodes(db))) == [[(action, False) for action in ACTIONS]]
+    assert list(map(acts, live_episodes(db))) == [[(action, False) for action in ACTIONS[1:]]]
 
 
 def test_the_agents_sdk(db, traced):

@@ -1,0 +1,1 @@
+UPDATE turns SET advice = :advice, scope = :scope WHERE id = :id

@@ -1,0 +1,1 @@
+SELECT * FROM turns WHERE episode IN (:episode, :hashed) AND reply <> 0 LIMIT 1

@@ -1,0 +1,1 @@
+DELETE FROM turns WHERE episode IN (:episode, :hashed)

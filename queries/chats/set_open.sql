@@ -1,0 +1,1 @@
+UPDATE turns SET is_open = :is_open WHERE id = :id
