@@ -18,7 +18,7 @@ from gamerdb.report import limits as report_limits
 from gamerdb.report.limits import Limits
 from gamerdb.report.scope import ScopeReport
 from gamerdb.report.task import TaskReport
-from gamerdb.report.texts import Row, Texts, shown
+from gamerdb.report.texts import Row, Texts, for_page
 from gamerdb.text import quote
 
 _STEPS_AT_ONCE = 20_000
@@ -36,7 +36,7 @@ def contents(memory: Memory, names: Sequence[str], progress: bool) -> Row:
         details = _details(scopes, texts, limits, progress)
         described = [scope.describe(details[scope.name], limits) for scope in scopes]
     return {
-        "name": shown(memory.path.name),
+        "name": for_page(memory.path.name),
         "method": memory.method,
         "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "is_of_chosen_tasks": bool(names),

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from gamerdb.learning.scope.knowledge import START
 from gamerdb.memory import Memory
-from gamerdb.report.texts import Row, address, shown
+from gamerdb.report.texts import Row, address, for_page
 
 _WAYS = 4
 _MOST_PATTERNS = 12
@@ -28,7 +28,7 @@ def describe_procedures(memory: Memory) -> Row:
     records = {row["pattern"]: row for row in memory.run_query("patterns", {"k": _PATTERNS_COUNTED})}
     return {
         "patterns": [
-            {"text": shown(name), "tool": address(tools.get(name, ""))}
+            {"text": for_page(name), "tool": address(tools.get(name, ""))}
             | {column: records.get(name, {}).get(column) for column in ("uses", "errors")}
             for name in names
             if name != start

@@ -11,7 +11,7 @@ from gamerdb.report.failures import Kind, headlines_by_task, kinds_among
 from gamerdb.report.limits import Limits
 from gamerdb.report.procedures import describe_procedures
 from gamerdb.report.risks import Risks
-from gamerdb.report.texts import Row, address, shown
+from gamerdb.report.texts import Row, address, for_page
 from gamerdb.store import resources
 
 _TOOLS = 200
@@ -61,20 +61,23 @@ class ScopeReport:
         width = min(_ROOM_FOR_GOALS // min(len(self._tasks), limits.listed_tasks), _LONGEST_GOAL)
         listed = [
             {total: task[total] for total in _TOTALS}
-            | {"id": address(task["task"]), "name": shown(task["task"]), "goal": shown(task["goal"] or "", width)}
-            | {"errors": [shown(line) for line in sorted(headlines[task["task"]])], "detail": details.get(task["task"])}
+            | {"id": address(task["task"]), "name": for_page(task["task"]), "goal": for_page(task["goal"] or "", width)}
+            | {
+                "errors": [for_page(line) for line in sorted(headlines[task["task"]])],
+                "detail": details.get(task["task"]),
+            }
             for task in self.ranked_tasks()[: limits.listed_tasks]
         ]
         totals = {total: sum(task[total] for task in self._tasks.values()) for total in _TOTALS}
         return {
             "id": address(self.name),
-            "name": shown(self.name),
+            "name": for_page(self.name),
             "totals": totals | {"tasks": len(self._tasks)},
             "lessons": [self._lesson(lesson) | {"is_minor": lesson.id not in major} for lesson in self._lessons],
             "tools": self._tools(),
             "risky": [
-                {"task": address(row["task"]), "action": address(row["action"]), "text": shown(row["action"])}
-                | {"risk": row["risk"], "reason": shown(row["reason"])}
+                {"task": address(row["task"]), "action": address(row["action"]), "text": for_page(row["action"])}
+                | {"risk": row["risk"], "reason": for_page(row["reason"])}
                 for row in self.risks.actions()
             ],
             "procedures": None if self._chosen else describe_procedures(self.memory),
@@ -91,11 +94,11 @@ class ScopeReport:
     def _lesson(self, lesson: Lesson) -> Row:
         return {
             "id": lesson.id,
-            "text": shown(lesson.text),
+            "text": for_page(lesson.text),
             "tool": lesson.tool and address(lesson.tool),
             "is_added": lesson.error is None,
-            "error": shown(lesson.error or ""),
-            "fix": shown(lesson.fix or ""),
+            "error": for_page(lesson.error or ""),
+            "fix": for_page(lesson.fix or ""),
             "episodes": lesson.episodes,
             "wasted": lesson.wasted,
             "last_seen": lesson.last_seen and f"{lesson.last_seen:%Y-%m-%d}",
@@ -109,7 +112,7 @@ class ScopeReport:
         totals = self._sql("tools", tasks=self._chosen, harmful=self.risks.harmful_tools(), k=_TOOLS)
         return [
             {column: row[column] for column in ("calls", "errors", "risk", "reason")}
-            | {"id": address(row["tool"]), "name": shown(row["tool"])}
+            | {"id": address(row["tool"]), "name": for_page(row["tool"])}
             | {"kinds": [_kind(kind) for kind in kinds[row["tool"]][:_KINDS_OF_A_TOOL]]}
             for row in self.risks.tools(totals)
         ]
@@ -131,7 +134,7 @@ class ScopeReport:
 def _kind(kind: Kind) -> Row:
     return {
         "id": kind.id,
-        "error": shown(kind.error),
+        "error": for_page(kind.error),
         "errors": len(kind.steps),
         "episodes": len({(step.task, step.episode) for step in kind.steps}),
         "sightings": _sightings(kind.sightings),
@@ -139,4 +142,4 @@ def _kind(kind: Kind) -> Row:
 
 
 def _sightings(sightings: Iterable[Sighting]) -> list[Row]:
-    return [{"task": address(each.task), "episode": shown(each.episode), "step": each.step} for each in sightings]
+    return [{"task": address(each.task), "episode": for_page(each.episode), "step": each.step} for each in sightings]

@@ -8,7 +8,7 @@ from gamerdb.advice.outlines import ActionRecord, Outline
 from gamerdb.learning.scope.calls import working_tool
 from gamerdb.records import Item, StoredEpisode
 from gamerdb.report.limits import Limits
-from gamerdb.report.texts import Row, Texts, address, shown
+from gamerdb.report.texts import Row, Texts, address, for_page
 
 MOST_DRAWN = 60
 _MOST_EDGES = 150
@@ -84,12 +84,12 @@ class TaskReport:
         run = episode.trajectory
         return {
             "id": f"{episode.key:016x}",
-            "name": shown(run.id or ""),
+            "name": for_page(run.id or ""),
             "attempt": attempt + 1,
             "success": run.success,
             "score": run.score,
             "time": run.time and f"{episode.ran_at:%Y-%m-%d %H:%M} UTC",
-            "tags": [shown(f"{name}: {value}") for name, value in run.tags.items()],
+            "tags": [for_page(f"{name}: {value}") for name, value in run.tags.items()],
             "goal": add(run.goal),
             "opening": add(run.observation),
             "inherited": episode.inherited,
@@ -127,7 +127,7 @@ class TaskReport:
             "id": address(action),
             "text": self._texts.add(action),
             "tool": address(record.tool),
-            "program": shown(working_tool(action, record.tool)),
+            "program": for_page(working_tool(action, record.tool)),
             "q_pos": round(record.q_pos, 3),
             "q_neg": round(record.q_neg, 3),
             "risk": round(record.risk, 3),

@@ -11,7 +11,7 @@ Row = dict[str, Any]
 _LONGEST_ADDRESS = 80
 
 
-def shown(text: str, width: int = 2000) -> str:
+def for_page(text: str, width: int = 2000) -> str:
     """Text with no control characters but line feeds. One that is too long keeps both its ends."""
     if len(text) > width:
         end = width // 2
@@ -40,6 +40,6 @@ class Texts:
         text = text or ""
         if text not in self._numbers:
             self._numbers[text] = len(self.all)
-            self.all.append(shown(text, self._width))
+            self.all.append(for_page(text, self._width))
             self.size += len(self.all[-1].encode())
         return self._numbers[text]

@@ -232,7 +232,7 @@ def test_the_keyboard_alone_does_every_job(page, desk):
     tab_to(".node", 8)
     width = page.boxes(".node")[0]["width"]
     page.press("ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp", *"++++++", "ArrowRight")
-    assert page.boxes(".node")[0]["width"] > 2 * width
+    assert page.boxes(".node")[0]["width"] > 2 * width and "cut off" in page.run(GRAPH_FAULTS)
     assert page.run("() => document.querySelector('.frame').scrollLeft") > 0
     page.press("0")
     assert page.run(GRAPH_FAULTS) == []

@@ -1,5 +1,5 @@
 // Setting two sequences side by side: the steps of two episodes, or the words of two calls.
-const MOST_PAIRS = 1_000_000;
+const MOST_WORD_PAIRS = 1_000_000;
 const LIKENESS = { message: 1, tool: 100, call: 10_000 };
 
 /** The pairs of places [i, j], in order, whose items are most alike in all. Items of likeness 0 are never paired. */
@@ -35,7 +35,10 @@ function matchActions(task, left, right) {
 function sideBySide(task, left, right) {
   const rows = [];
   let [i, j] = [0, 0];
-  for (const [nextI, nextJ] of [...matchActions(task, actionsOf(left), actionsOf(right)), [left.length, right.length]]) {
+  for (const [nextI, nextJ] of [
+    ...matchActions(task, actionsOf(left), actionsOf(right)),
+    [left.length, right.length],
+  ]) {
     while (i < nextI || j < nextJ) rows.push([i < nextI ? left[i++] : undefined, j < nextJ ? right[j++] : undefined]);
     if (nextI < left.length) rows.push([left[i++], right[j++]]);
   }
@@ -46,7 +49,9 @@ function sideBySide(task, left, right) {
 function parting(left, right) {
   const firstUnlike = (a, b, isAlike) => {
     const at = [...(a.length > b.length ? a : b).keys()].find((n) => !a[n] || !b[n] || !isAlike(a[n], b[n]));
-    return at === undefined ? undefined : [a[at] ? a[at].number - 1 : left.steps.length, b[at] ? b[at].number - 1 : right.steps.length];
+    return at === undefined
+      ? undefined
+      : [a[at] ? a[at].number - 1 : left.steps.length, b[at] ? b[at].number - 1 : right.steps.length];
   };
   const calls = (episode) => episode.steps.filter((step) => !isMessage(step));
   const byCall = firstUnlike(calls(left), calls(right), (a, b) => a.action === b.action);
@@ -64,7 +69,7 @@ function newLines(text, earlier) {
 /** A text with the words marked that another lacks. Where most are new, marks would say nothing. */
 function withChangesMarked(text, other) {
   const [words, others] = [text, other].map((each) => each.match(/[\p{L}\p{N}_]+|\s+|[^]/gu) ?? []);
-  if (words.length * others.length > MOST_PAIRS) return text;
+  if (words.length * others.length > MOST_WORD_PAIRS) return text;
   const shared = new Set(matches(words, others).map(([place]) => place));
   if (2 * shared.size < Math.min(words.length, others.length)) return text;
   const runs = [];

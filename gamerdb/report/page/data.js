@@ -9,8 +9,14 @@ for (const scope of report.scopes) {
     task.scope = scope;
     for (const episode of task.detail?.episodes ?? []) {
       episode.task = task;
-      episode.steps = episode.steps.map(([action, result, error, message], place) =>
-        ({ episode, number: place + 1, action, result, isError: error === 1, message }));
+      episode.steps = episode.steps.map(([action, result, error, message], place) => ({
+        episode,
+        number: place + 1,
+        action,
+        result,
+        isError: error === 1,
+        message,
+      }));
     }
   }
 }
@@ -39,18 +45,25 @@ const isMessage = (step) => callOf(step) === RESPOND;
 /** The step that a lesson or a kind of error points at, if it is in the page. Two episodes may share a name. */
 function sighted(scope, sighting) {
   const episodes = byId(scope.tasks, sighting.task)?.detail?.episodes ?? [];
-  return episodes.filter(({ name }) => name === sighting.episode)
-    .map(({ steps }) => steps[sighting.step - 1]).find((step) => step?.isError);
+  return episodes
+    .filter(({ name }) => name === sighting.episode)
+    .map(({ steps }) => steps[sighting.step - 1])
+    .find((step) => step?.isError);
 }
 
 const outcome = (episode) => (episode.success === null ? "unknown" : episode.success ? "success" : "failure");
 
 function outcomes(totals) {
-  const kinds = [[totals.successes, "succeeded"], [totals.failures, "failed"], [totals.unknown, "of unknown outcome"]];
+  const kinds = [
+    [totals.successes, "succeeded"],
+    [totals.failures, "failed"],
+    [totals.unknown, "of unknown outcome"],
+  ];
   const parts = kinds.filter(([number]) => number).map(([number, word]) => `${figure(number)} ${word}`);
   return count(totals.episodes, "episode") + (parts.length ? `: ${parts.join(", ")}` : "");
 }
 
-const isPartial = ({ tasks, totals }) => tasks.length < totals.tasks || tasks.some((task) => task.steps && !task.detail);
+const isPartial = ({ tasks, totals }) =>
+  tasks.length < totals.tasks || tasks.some((task) => task.steps && !task.detail);
 const taskLink = (task) => link(inTask(task), shorten(task.name, 120));
 const howToInclude = () => [el("code", "gamerdb report OUT.html --task TASK"), " gives a task more room."];

@@ -7,7 +7,9 @@ const flattened = (children) => children.flat(Infinity).filter(isShown);
 /** An element, from a tag with optional classes such as "p.quiet", optional attributes, and children. */
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const node = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const node = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   node.classList.add(...classes.filter(isShown));
   if (children[0]?.constructor === Object) {
     for (const [name, value] of Object.entries(children.shift())) {
@@ -24,7 +26,8 @@ const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : 
 const percent = (share) => `${Math.round(100 * share)}%`;
 const shorten = (text, width) => (text.length > width ? `${text.slice(0, width - 1)}…` : text);
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();
-const between = (separator, parts) => parts.filter(isShown).flatMap((part, place) => (place ? [separator, part] : [part]));
+const between = (separator, parts) =>
+  parts.filter(isShown).flatMap((part, place) => (place ? [separator, part] : [part]));
 
 const link = (href, ...children) => el("a", { href }, children);
 const heading = (...children) => el("h1", { tabindex: -1 }, children);
@@ -35,7 +38,11 @@ const note = (...children) => el("p.note", children);
 const crumbs = (...links) => el("p.crumbs", between(" › ", links));
 
 /** A call on one line, which breaks best after its tool and its arguments' names. */
-const callCode = (text) => el("code", text.split(/(?<=[(=])/).map((part) => [part, el("wbr")]));
+const callCode = (text) =>
+  el(
+    "code",
+    text.split(/(?<=[(=])/).map((part) => [part, el("wbr")]),
+  );
 
 /** A line of a list, with its figures beside it or, where the page is narrow, below. */
 const row = (main, ...figures) => el("li.row", el("div.what", main), el("div.figures", figures));

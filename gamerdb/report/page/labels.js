@@ -7,7 +7,10 @@ const SHORT_RUN = /\S[^]{0,46}(?=\s|$)|\S{1,47}/gu;
 function inPieces(text) {
   const call = text.match(CALL_START)?.[0];
   const head = call ?? text.trim().split("\n")[0].match(SHORT_RUN)?.[0] ?? "";
-  const parts = text.trim().slice(head.length).split(call ? /[,[\]{}\n]|\\n|\)$/ : "\n");
+  const parts = text
+    .trim()
+    .slice(head.length)
+    .split(call ? /[,[\]{}\n]|\\n|\)$/ : "\n");
   const pieces = parts.flatMap((part) => oneLine(part).match(SHORT_RUN) ?? []).filter((piece) => !piece.endsWith("="));
   return { text: oneLine(text), head, isCall: call !== undefined, pieces, has: new Set(pieces) };
 }
@@ -41,7 +44,10 @@ function distinctLabels(names) {
   const all = names.map(inPieces);
   const seen = new Map();
   return all.map((own) => {
-    const label = labelAmong(own, all.filter((other) => other !== own && other.head === own.head).slice(0, LABEL.mostLookalikes));
+    const label = labelAmong(
+      own,
+      all.filter((other) => other !== own && other.head === own.head).slice(0, LABEL.mostLookalikes),
+    );
     seen.set(label, (seen.get(label) ?? 0) + 1);
     return seen.get(label) > 1 ? `${label} (${seen.get(label)})` : label;
   });
@@ -53,4 +59,8 @@ function actionLabel(task, place) {
 }
 
 const actionLink = (task, place) =>
-  el("a", { href: actionAddress(task, place), title: shorten(actionText(task, place), 600) }, callCode(actionLabel(task, place)));
+  el(
+    "a",
+    { href: actionAddress(task, place), title: shorten(actionText(task, place), 600) },
+    callCode(actionLabel(task, place)),
+  );

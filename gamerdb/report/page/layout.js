@@ -14,7 +14,8 @@ function layOut(edges, order, room, measure) {
 function inLayers(edges, sizes) {
   const graph = new dagre.graphlib.Graph().setGraph({ nodesep: 18, edgesep: 14, ranksep: 36, marginx: 8, marginy: 8 });
   sizes.forEach((size, place) => graph.setNode(`${place}`, { ...size }));
-  for (const { source, target, isOnPath } of edges) graph.setEdge(`${source}`, `${target}`, { weight: isOnPath ? 8 : 1 });
+  for (const { source, target, isOnPath } of edges)
+    graph.setEdge(`${source}`, `${target}`, { weight: isOnPath ? 8 : 1 });
   dagre.layout(graph);
   const boxes = sizes.map((size, place) => {
     const { x, y } = graph.node(`${place}`);
@@ -28,7 +29,9 @@ function inLayers(edges, sizes) {
 }
 
 function curveThrough([first, ...rest]) {
-  const bends = rest.slice(0, -1).map(({ x, y }, at) => `Q${x},${y} ${(x + rest[at + 1].x) / 2},${(y + rest[at + 1].y) / 2}`);
+  const bends = rest
+    .slice(0, -1)
+    .map(({ x, y }, at) => `Q${x},${y} ${(x + rest[at + 1].x) / 2},${(y + rest[at + 1].y) / 2}`);
   return `M${first.x},${first.y} ${bends.join(" ")} L${rest.at(-1).x},${rest.at(-1).y}`;
 }
 
@@ -49,7 +52,9 @@ function inColumn(edges, order, room, measure) {
     const far = side + outward * (16 + (gutter - 20) * Math.sqrt((Math.abs(rows) - 1) / order.length));
     const [start, end] = [from.top + from.height / 2 - 5 * outward, to.top + to.height / 2 + 5 * outward];
     const bend = -outward * Math.min(Math.abs(end - start) / 2, Math.abs(far - side));
-    return { path: `M${side},${start} Q${far},${start} ${far},${start + bend} V${end - bend} Q${far},${end} ${side},${end}` };
+    return {
+      path: `M${side},${start} Q${far},${start} ${far},${start + bend} V${end - bend} Q${far},${end} ${side},${end}`,
+    };
   });
   return { boxes, lines, width: width + 2 * gutter, height };
 }

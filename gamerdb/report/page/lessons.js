@@ -2,7 +2,8 @@
 const TOOLS_BESIDE_LESSONS = 8;
 
 /** A lesson has code between backticks. */
-const lessonText = (lesson) => lesson.text.split(/`([^`]*)`/).map((part, place) => (place % 2 ? el("code", part) : part));
+const lessonText = (lesson) =>
+  lesson.text.split(/`([^`]*)`/).map((part, place) => (place % 2 ? el("code", part) : part));
 const lessonAddress = (scope, lesson) => inScope(scope, { lesson: lesson.id });
 
 function lessonFacts(lesson) {
@@ -23,22 +24,57 @@ function lessonsView(scope) {
   return [
     heading("What goes wrong, and what puts it right"),
     facts(count(totals.tasks, "task"), count(totals.steps, "step"), outcomes(totals)),
-    el("div.with-aside",
-      el("div",
-        section("lessons", count(major.length, "lesson"),
-          major.length ? cards(major) : quiet("A lesson needs the same kind of error in two sessions, or for two customers.")),
-        minor.length > 0 && el("details", { id: "minor" },
-          el("summary", `Slips and vague failures (${figure(minor.length)}), which an agent is told only after the error`), cards(minor))),
-      section("failing-tools", "Tools that fail",
-        failing.length ? el("ul.rows", failing.slice(0, TOOLS_BESIDE_LESSONS).map((tool) => toolRow(scope, tool))) : quiet("None has."),
-        el("p", link(inScope(scope, { view: "tools" }), "All tools, and the riskiest actions")))),
+    el(
+      "div.with-aside",
+      el(
+        "div",
+        section(
+          "lessons",
+          count(major.length, "lesson"),
+          major.length
+            ? cards(major)
+            : quiet("A lesson needs the same kind of error in two sessions, or for two customers."),
+        ),
+        minor.length > 0 &&
+          el(
+            "details",
+            { id: "minor" },
+            el(
+              "summary",
+              `Slips and vague failures (${figure(minor.length)}), which an agent is told only after the error`,
+            ),
+            cards(minor),
+          ),
+      ),
+      section(
+        "failing-tools",
+        "Tools that fail",
+        failing.length
+          ? el(
+              "ul.rows",
+              failing.slice(0, TOOLS_BESIDE_LESSONS).map((tool) => toolRow(scope, tool)),
+            )
+          : quiet("None has."),
+        el("p", link(inScope(scope, { view: "tools" }), "All tools, and the riskiest actions")),
+      ),
+    ),
   ];
 }
 
 function fixSection(lesson) {
-  return el("section.card", { id: "fix" },
+  return el(
+    "section.card",
+    { id: "fix" },
     el("p.lead", lessonText(lesson)),
-    facts(...lessonFacts(lesson), el("span", el("code", `gamerdb lessons mute ${lesson.id}`), report.all_scopes > 1 ? " silences it in every scope, or in one with --scope" : " silences it")));
+    facts(
+      ...lessonFacts(lesson),
+      el(
+        "span",
+        el("code", `gamerdb lessons mute ${lesson.id}`),
+        report.all_scopes > 1 ? " silences it in every scope, or in one with --scope" : " silences it",
+      ),
+    ),
+  );
 }
 
 function lessonView(scope, id) {
@@ -48,7 +84,15 @@ function lessonView(scope, id) {
     crumbs(link(inScope(scope), "Lessons")),
     heading(lesson.error || "A lesson"),
     fixSection(lesson),
-    tools.length > 0 && el("p", "Tools that met it: ", between(", ", tools.map((tool) => toolLink(scope, tool)))),
+    tools.length > 0 &&
+      el(
+        "p",
+        "Tools that met it: ",
+        between(
+          ", ",
+          tools.map((tool) => toolLink(scope, tool)),
+        ),
+      ),
     sightingsSection(scope, lesson.sightings, lesson.fix),
   ];
 }
