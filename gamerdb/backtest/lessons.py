@@ -20,11 +20,15 @@ class LessonTally:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
 
-    def add_scope(self, runs: Sequence[Trajectory], splits: Iterator[tuple[list[int], list[int]]]) -> None:
-        """Each split has the numbers of the runs to learn from, and of those to replay."""
+    def add_scope(
+        self, runs: Sequence[Trajectory], splits: Iterator[tuple[list[int], list[int]]], sample: set[int]
+    ) -> None:
+        """Each split has the numbers of the runs to learn from, and of those to replay if they are in the sample."""
         runs = [relative_run(run) for run in runs]
         calls = [calls_of(run) for run in runs]
-        for known, replayed in splits:
+        for known, held_out in splits:
+            if not (replayed := sample.intersection(held_out)):
+                continue
             knowledge = learn_lessons(examples_of([runs[n] for n in known]), [calls[n] for n in known])
             standing = [failure for failure in knowledge.failures if failure.is_lesson]
             lessons = Lessons(Scope("", knowledge, ()), [failure.id for failure in standing])

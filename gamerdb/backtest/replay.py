@@ -1,7 +1,7 @@
 """Replaying each scope's episodes against what the rest of it teaches."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -31,8 +31,16 @@ _NEGLIGIBLE = 0.05
 
 
 def backtest(
-    file: MemoryFile, scope: str | None, settings: Settings, *, limit: int | None, hold_out: str | None, progress: bool
+    file: MemoryFile,
+    scope: str | None,
+    settings: Settings,
+    *,
+    limit: int | None = None,
+    hold_out: str | None = None,
+    progress: bool = False,
+    is_scored: Callable[[Trajectory], bool] = lambda run: True,
 ) -> Backtest:
+    """Episodes that are not scored still teach."""
     from tqdm import tqdm
 
     if limit is not None and not (isinstance(limit, int) and limit >= 1):
@@ -41,8 +49,9 @@ def backtest(
     for name in [row["scope"] for row in listing.scopes(file, scope)]:
         with file.reading() as connection:
             windows[name] = experience.window(connection, name, tuning.LESSON_WINDOW, tuning.PATTERN_WINDOW)
+    keyed = (pair for window in windows.values() for pair in zip(window.keys, window.episodes, strict=True))
     # A key is a hash, so the lowest are a fair sample, and the same on every run.
-    sample = set(sorted(key for window in windows.values() for key in window.keys)[:limit])
+    sample = set(sorted(key for key, run in keyed if is_scored(run))[:limit])
     # A log with no success can still tell steps that worked from steps that errored.
     has_outcomes = any(run.success for window in windows.values() for run in window.episodes)
     tallies: dict[tuple[str, str], Tally] = defaultdict(lambda: Tally(has_outcomes))
@@ -54,8 +63,9 @@ def backtest(
         for name, window in windows.items():
             runs = window.episodes
             parts = splits.by_tag(runs, hold_out) if hold_out else splits.by_stranger(runs)
-            apart.add_scope(runs, lessons.by_part(parts))
-            in_time.add_scope(runs, lessons.in_time_order(len(runs)))
+            sampled = {number for number, key in enumerate(window.keys) if key in sample}
+            apart.add_scope(runs, lessons.by_part(parts), sampled)
+            in_time.add_scope(runs, lessons.in_time_order(len(runs)), sampled)
             replay = _Replay(file, name, window, parts, settings, hold_out)
             for run, forecasters in replay.each(sample):
                 for names, forecaster in forecasters.items():

@@ -125,9 +125,10 @@ def _owners(calls: Iterable[tuple[int, Circumstances]]) -> int:
 
 def _coincidence(part: Condition, whole: Condition) -> float:
     """Fisher's test: the chance that a part of this size holds as many of the failures."""
-    size = part.failed + part.worked
-    ways = sum(
-        math.comb(whole.failed, n) * math.comb(whole.worked, size - n)
-        for n in range(part.failed, min(size, whole.failed) + 1)
-    )
-    return ways / math.comb(whole.failed + whole.worked, size)
+    size, least = part.failed + part.worked, part.failed
+    ways = total = math.comb(whole.failed, least) * math.comb(whole.worked, part.worked)
+    # Each term follows from the last, since binomials of thousands are slow.
+    for failed in range(least, min(size, whole.failed)):
+        ways = ways * (whole.failed - failed) * (size - failed) // ((failed + 1) * (whole.worked - size + failed + 1))
+        total += ways
+    return total / math.comb(whole.failed + whole.worked, size)
