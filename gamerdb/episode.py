@@ -12,7 +12,7 @@ from msgspec.structs import replace as replace_fields
 
 from gamerdb.advice.advisor import Advisor
 from gamerdb.advice.prompt import render
-from gamerdb.advice.telling import Told
+from gamerdb.advice.telling import Said
 from gamerdb.errors import InputError, StoreError
 from gamerdb.formats.actions import tool_of
 from gamerdb.formats.labels import read_count
@@ -24,7 +24,17 @@ from gamerdb.text import as_text
 
 
 class Episode:
-    """Made by `Memory.episode`. Its advice comes from the memory as it was when advice was first asked for."""
+    """Made by `Memory.episode`. Its advice comes from the memory as it was when advice was first asked for.
+
+    Leaving its `with` block before `finish` stores it with an unknown outcome.
+
+    Example:
+        >>> with Memory() as memory, memory.episode(goal="Refund order W1", tags={"user": "u17"}) as episode:
+        ...     episode.step('refund(order_id="W1")', "Error: it has no open return.", error=True)
+        ...     episode.advice().avoid[0].action
+        ...     episode.finish(success=False)
+        'refund(order_id="W1")'
+    """
 
     def __init__(
         self,
@@ -49,7 +59,7 @@ class Episode:
         self._store = store
         self._steps: list[Step] = []
         self._verdict: dict[str, Any] = {}
-        self._told = Told()
+        self._said = Said()
         self._open = True
         _unfinished[self] = owner, os.getpid()
 
@@ -67,7 +77,15 @@ class Episode:
         avoid: bool = True,
         budget: int | None = None,
     ) -> Advice:
-        """Advice for the next step. A part that is switched off is left out of the lists and of the prompt."""
+        """Advice for the next step. A part that is switched off is left out of the lists and of the prompt.
+
+        Args:
+            k: The length of each list. By default it is the setting's.
+            reference: Give the best known route.
+            suggest: Give next actions.
+            avoid: Give warnings, what was tried in vain, and lessons.
+            budget: The most characters in the prompt. By default it is the setting `prompt_budget`.
+        """
         k = self._settings.k if k is None else settings_from({"k": k}).k
         known = self._advisor.get().advise(self._steps, k)
         advice = Advice(
@@ -85,8 +103,8 @@ class Episode:
 
         Append it to the user's message or the tool's result that the model is about to get, and keep it there.
         """
-        news = self._told.news(self.advice().prompt)
-        self._told.add(news)
+        news = self._said.news(self.advice().prompt)
+        self._said.add(news)
         return news
 
     def risk(self, action: str, tool: str | None = None) -> float:
@@ -98,8 +116,11 @@ class Episode:
         """The lesson that speaks against making this call now, if there is one.
 
         Example:
-            if lesson := episode.check('exchange(order_id="W1")'):
-                print(lesson.text)
+            >>> memory = Memory()
+            >>> lesson_id = memory.add_lesson("Ask before any exchange.", tool="exchange")
+            >>> with memory.episode(goal="Swap my lamp") as episode:
+            ...     episode.check('exchange(order_id="W1")').text
+            'Ask before any exchange.'
         """
         action = self._redactor.text(required_text(action, "action"))
         return self._advisor.get().check(self._steps, action, tool or tool_of(action))
@@ -115,7 +136,17 @@ class Episode:
         progress: float | None = None,
         message: str | None = None,
     ) -> None:
-        """Record an action and its result. `reward` is the step's gain; `progress` is instead the score so far."""
+        """Record an action and its result.
+
+        Args:
+            action: A command, or a call such as `get_order(order_id="W1")`.
+            observation: Its result: text, or anything that JSON can hold.
+            reward: The step's gain.
+            error: The action failed.
+            tool: By default it is read from the action.
+            progress: The score so far, in the place of `reward`.
+            message: What the agent said, where the action is "respond".
+        """
         self._require_open()
         redact = self._redactor.text
         action = redact(required_text(action, "action"))
@@ -140,7 +171,15 @@ class Episode:
         input_tokens: int | None = None,
         output_tokens: int | None = None,
     ) -> None:
-        """Store the episode durably. If that fails, the episode stays open and `finish` can be called again."""
+        """Store the episode durably. If that fails, the episode stays open and `finish` can be called again.
+
+        Args:
+            success: None if it is unknown. `Memory.set_outcome` can give it later.
+            score: The final score, where there is one.
+            truncated: A limit on steps or time ended it, so its last step was no dead end.
+            input_tokens: What the model read, for `Memory.compare`,
+            output_tokens: and what it wrote.
+        """
         self._require_open()
         self._verdict = {
             "success": outcome(success),

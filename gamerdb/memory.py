@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from msgspec.structs import replace
 
@@ -25,7 +25,7 @@ from gamerdb.graph.whole import WholeGraph
 from gamerdb.guard.queries import TIMEOUT, Guard
 from gamerdb.records import DEFAULT_SCOPE, Advice, Lesson, StoredEpisode, Trajectory, Verdict
 from gamerdb.redaction import Redactor
-from gamerdb.settings import Settings, settings_from
+from gamerdb.settings import SettingKeywords, Settings, settings_from
 from gamerdb.store import checking, experience, forgetting, listing, reading, resources, writing
 from gamerdb.store.entries import now
 from gamerdb.store.file import MemoryFile
@@ -51,10 +51,25 @@ _redactor_for = lru_cache(maxsize=8)(Redactor)
 
 
 class Memory:
-    """Opens or creates a memory file. Keyword settings override the file's own for this object alone.
+    """Opens or creates a memory file, which any number of threads and processes can share.
 
-    With a `scope`, which is a name or a project's folder, it stores into that scope and lists, exports and forgets
-    only there. Without one it lists all scopes, and each episode goes to that of its log, or to the default.
+    Args:
+        path: The file.
+        method: "situated", or "paper" for GAMER as published.
+        scope: A name or a project's folder to store into, and to list, export and forget in. Without one, all scopes
+            are listed, and each episode goes to that of its log, or to the default.
+        create: Make the file if it is missing. Otherwise that is an error.
+        timeout: The most seconds to wait for a file that is in use.
+        settings: They override the file's own for this object alone, such as `k=5` or `holdout=0.1`.
+
+    Example:
+        >>> with Memory("agent.gamerdb") as memory:
+        ...     with memory.episode(task="deploy") as episode:
+        ...         episode.step("deploy east", "The region is full.", error=True)
+        ...         episode.step("deploy west", "Deployed.")
+        ...         episode.finish(success=True)
+        ...     memory.advise("deploy").reference
+        ['deploy west']
     """
 
     def __init__(
@@ -65,7 +80,7 @@ class Memory:
         scope: FilePath | None = None,
         create: bool = True,
         timeout: float = 60.0,
-        **settings: Any,
+        **settings: Unpack[SettingKeywords],
     ) -> None:
         if method not in METHODS:
             raise InputError(f"There is no method '{method}'. The methods are: {', '.join(METHODS)}.")
@@ -74,19 +89,20 @@ class Memory:
         _redactor_for(settings_from(settings).redact)
         scope_named(scope)
         self.method = method
-        self._overrides = settings
+        self._overrides: dict[str, Any] = dict(settings)
         self._file = file = MemoryFile.open(Path(path), create=create, timeout=timeout)
         self.path = file.path
         self.scope = self._scope_meant(scope)
         self._guard = Guard()
         self._advisors = PerProcess(partial(Advisors, file, method))
-        self._graph = PerProcess(partial(WholeGraph, file, method, partial(_overridden, overrides=settings)))
+        self._graph = PerProcess(partial(WholeGraph, file, method, partial(_overridden, overrides=self._overrides)))
 
     @property
     def settings(self) -> Settings:
+        """Those of the file, with this object's overrides."""
         return _overridden(self._file.settings(), self._overrides)
 
-    def configure(self, **settings: Any) -> None:
+    def configure(self, **settings: Unpack[SettingKeywords]) -> None:
         """Store settings in the file, for everyone who opens it."""
         checked = settings_from(settings)
         _redactor_for(checked.redact)
@@ -119,6 +135,11 @@ class Memory:
             encoding: For text that is not UTF-8, UTF-16 or UTF-32.
             skip_bad: Keep the good records of a log that has bad ones.
             progress: Show a progress bar on a terminal.
+
+        Example:
+            >>> run = {"task": "deploy", "success": True, "steps": ["build", "deploy west"]}
+            >>> Memory().ingest([run], tags={"prompt": "v7"}).added
+            1
         """
         from gamerdb.formats import ReadOptions, read_logs
         from gamerdb.store.ingesting import ingest, progress_bar
@@ -189,7 +210,20 @@ class Memory:
         scope: FilePath | None = None,
         dry_run: bool = False,
     ) -> forgetting.Forgotten:
-        """Remove for good the episodes that meet every condition given. A dry run only tells which they are."""
+        """Remove for good the episodes that meet every condition given.
+
+        Args:
+            episode: An episode's id.
+            source: A log, a folder of logs, a merged memory, or "live".
+            older_than: An age or a moment. It goes by when the episode ran.
+            dry_run: Only tell which they are.
+
+        Example:
+            >>> memory = Memory()
+            >>> memory.episode(goal="Refund order W1", tags={"user": "u17"}).finish()
+            >>> memory.forget(tags={"user": "u17"}).episodes
+            1
+        """
         if (task, episode, source, older_than, scope) == (None, None, None, None, None) and not tags:
             raise InputError("Say what to forget: a task, an episode, a source, an age, a tag or a scope.")
         within = self._scope_meant(scope) or self.scope
@@ -221,20 +255,19 @@ class Memory:
         same_problem: bool = False,
         always_advised: bool = False,
     ) -> Episode:
-        """Begin an attempt. The task defaults to the goal.
+        """Begin an attempt. `Episode` has an example.
 
-        Its scope is `scope`, or else this Memory's, or else that of `project`, the folder that the agent works in.
-        Its advice shows no value that only another episode was told, unless it is in a project, or you say that all
-        attempts at this task are at the `same_problem`.
-
-        The setting `holdout` leaves some episodes without advice, by their ids. One that is `always_advised` takes
-        no part in that, and gets no tag `advised`.
-
-        Example:
-            with memory.episode(goal=request, tags={"user": "u17"}) as episode:
-                prompt = episode.advice().prompt
-                episode.step('get_order(order_id="W1")', result)
-                episode.finish(success=True)
+        Args:
+            task: The name that attempts at one job share. By default it is the goal.
+            goal: What the agent was asked.
+            observation: What it sees before its first step.
+            id: For `set_outcome`. By default it is random.
+            tags: Such as `user` or `model`, for `forget` and `compare`.
+            scope: By default this Memory's, or else that of `project`.
+            project: The folder that the agent works in. Sessions of one project see each other's values.
+            same_problem: All attempts at this task are at one problem. Otherwise advice shows no value that only
+                another episode was told.
+            always_advised: Take no part in the setting `holdout`, and get no tag `advised`.
         """
         checkout = None if project is None else project_at(project)
         settings = self.settings
@@ -314,8 +347,10 @@ class Memory:
         `minor` adds slips and vague failures, which an episode is told only after they have happened.
 
         Example:
-            for lesson in memory.lessons():
-                print(lesson.id, lesson.text)
+            >>> memory = Memory()
+            >>> lesson_id = memory.add_lesson("Open a return before any refund.", tool="refund")
+            >>> [lesson.text for lesson in memory.lessons("refund")]
+            ['Open a return before any refund.']
         """
         found = []
         for scope in editing.scopes_with_lessons(self._file, self.scope):
@@ -381,12 +416,11 @@ class Memory:
         if by not in ("action", "tool"):
             raise InputError(f"by must be 'action' or 'tool', not {by!r}.")
         rows = self.run_query(f"high_risk_{by}s", {"task": task or "", "k": limit})
-        tasks = [task] if task else [row["task"] for row in rows if by == "action"]
-        with self._file.reading() as connection:
-            errors = (
-                experience.errors(connection, self.scope or "", tasks, [row["tool"] for row in rows]) if rows else []
-            )
-        explain(rows, errors)
+        if rows:
+            tasks = [task] if task else [row["task"] for row in rows if by == "action"]
+            with self._file.reading() as connection:
+                errors = experience.errors(connection, self.scope or "", tasks, [row["tool"] for row in rows])
+            explain(rows, errors)
         return rows
 
     def backtest(self, *, limit: int | None = 1000, hold_out: str | None = None, progress: bool = False) -> "Backtest":
@@ -415,7 +449,10 @@ class Memory:
             since: Only the episodes that began from then on. With no zone it is UTC.
 
         Example:
-            print(*memory.compare(by="model").summary)
+            >>> memory = Memory()
+            >>> for model in ("small", "large"):
+            ...     memory.episode("deploy", tags={"model": model}).finish(success=model == "large")
+            >>> summary = memory.compare(by="model").summary
         """
         from gamerdb.compare.comparing import compare
         from gamerdb.compare.reading import read_episodes
@@ -441,7 +478,14 @@ class Memory:
             return reading.named(connection, query.text, values)
 
     def cypher(self, query: str, parameters: Mapping[str, Any] | None = None, *, timeout: float = TIMEOUT) -> Table:
-        """Query the action graph of the whole memory, read-only."""
+        """Query the action graph of the whole memory, read-only.
+
+        Example:
+            >>> memory = Memory()
+            >>> report = memory.ingest([{"task": "deploy", "steps": [{"action": "deploy east", "error": True}]}])
+            >>> memory.cypher("MATCH (a:Action) WHERE a.q_neg < $most RETURN a.name AS name", {"most": -0.5})[0]
+            {'name': 'deploy east'}
+        """
         return self._graph.get().ask(lambda path, stamp: self._guard.cypher(path, stamp, query, parameters, timeout))
 
     def sql(self, query: str, parameters: Mapping[str, Any] | None = None, *, timeout: float = TIMEOUT) -> Table:
@@ -454,13 +498,8 @@ class Memory:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker that is sent a Memory opens the same file."""
-        options = {
-            "scope": self.scope,
-            "create": False,
-            "timeout": self._file.timeout,
-            **self._overrides,
-        }
-        return partial(type(self), **options), (self.path, self.method)
+        reopen = partial(type(self), scope=self.scope, create=False, timeout=self._file.timeout, **self._overrides)
+        return reopen, (self.path, self.method)
 
     def __enter__(self) -> Self:
         return self

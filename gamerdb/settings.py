@@ -1,7 +1,7 @@
 """The settings of a memory."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypedDict
 
 import msgspec
 from msgspec import Meta
@@ -27,6 +27,20 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The share of live episodes that get no advice, so that `compare` can tell whether it helps."""
     redact: tuple[str, ...] = ()
     """Patterns of secrets, besides the built-in ones."""
+
+
+class SettingKeywords(TypedDict, total=False):
+    """`Settings` as keywords, for editors and type checkers."""
+
+    alpha: float
+    gamma: float
+    discount: float
+    epsilon: float
+    sweeps: int
+    k: int
+    prompt_budget: int
+    holdout: float
+    redact: Sequence[str]
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:

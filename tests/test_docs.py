@@ -1,5 +1,6 @@
 """The manual's examples run: each page's `sh` and `python` blocks, in order, in a folder of their own."""
 
+import doctest
 import os
 import re
 import shutil
@@ -10,8 +11,9 @@ from pathlib import Path
 import click
 import pytest
 
+from gamerdb import Episode, Memory
 from gamerdb.commands import main
-from gamerdb.settings import Settings
+from gamerdb.settings import SettingKeywords, Settings
 from gamerdb.store import resources
 
 ROOT = Path(__file__).parents[1]
@@ -44,6 +46,21 @@ def test_examples_run(page, tmp_path, monkeypatch):
         assert done.returncode == 0, f"{code}\n{done.stderr}"
         assert language != "cypher" or "{" in done.stdout, f"No rows: {code}"
         imports += "".join(re.findall(r"(?m)^from .*\n", code)) * (language == "python")
+
+
+@pytest.mark.parametrize(
+    "example",
+    [each for owner in (Memory, Episode) for each in doctest.DocTestFinder().find(owner) if each.examples],
+    ids=lambda example: example.name,
+)
+def test_docstring_examples_run(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example.globs = {"Memory": Memory}
+    assert doctest.DocTestRunner().run(example).failed == 0
+
+
+def test_every_setting_is_a_typed_keyword():
+    assert tuple(SettingKeywords.__annotations__) == Settings.__struct_fields__
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

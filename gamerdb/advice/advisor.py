@@ -14,7 +14,7 @@ from gamerdb.graph.scope import ScopeGraph
 from gamerdb.learning import tuning
 from gamerdb.learning.risk import by_tool, shrunk
 from gamerdb.learning.scope.calls import relative, working_tool
-from gamerdb.learning.scope.knowledge import Record
+from gamerdb.learning.scope.knowledge import TrackRecord
 from gamerdb.records import RESPOND, Advice, Item, Lesson, Step, Trajectory
 
 _MOST_RETRIES = 4
@@ -32,7 +32,9 @@ class LearnedScope:
         )
 
     def error_rate(self, action: str, tool: str) -> float:
-        return by_tool(action, *self._tools.get(working_tool(action, tool), Record()), self._overall, tuning.TOOL_PRIOR)
+        return by_tool(
+            action, *self._tools.get(working_tool(action, tool), TrackRecord()), self._overall, tuning.TOOL_PRIOR
+        )
 
 
 class Advisor:

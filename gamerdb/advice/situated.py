@@ -12,7 +12,7 @@ from gamerdb.learning import tuning
 from gamerdb.learning.history import History
 from gamerdb.learning.lazy import lazy
 from gamerdb.learning.risk import by_tool, shrunk
-from gamerdb.learning.scope.knowledge import Record
+from gamerdb.learning.scope.knowledge import TrackRecord
 from gamerdb.learning.situated import Situated
 from gamerdb.learning.situations import Level
 from gamerdb.records import RESPOND, Item, Step
@@ -49,13 +49,13 @@ class SituatedTask:
         return own if own and (not best or own[0].ranked.value >= _NEARLY_AS_GOOD * best[0].ranked.value) else best
 
     @lazy
-    def tools(self) -> dict[str, Record]:
+    def tools(self) -> dict[str, TrackRecord]:
         history, actions = self.history, self.history.actions
         errors, tries = (
             np.bincount(actions.tool_number, each) for each in (history.count(history.steps.error), history.count())
         )
         numbers = dict(zip(actions.tool.tolist(), actions.tool_number.tolist(), strict=True))
-        return {tool: Record(int(errors[number]), int(tries[number])) for tool, number in numbers.items()}
+        return {tool: TrackRecord(int(errors[number]), int(tries[number])) for tool, number in numbers.items()}
 
     def harm(self, choice: int) -> str:
         """Why a choice's Q- is low."""
@@ -158,7 +158,7 @@ class SituatedFollower:
 
     def risk(self, action: str, tool: str, prior: float) -> float:
         """Each narrower record moves it: the tool's in this task, and -Q- anywhere in the task and here."""
-        chance = by_tool(action, *self._task.tools.get(tool, Record()), prior, tuning.TOOL_PRIOR)
+        chance = by_tool(action, *self._task.tools.get(tool, TrackRecord()), prior, tuning.TOOL_PRIOR)
         number = self._task.history.actions.numbers.get(action)
         for choice in reversed([] if number is None else self._place.choices(number)):
             if choice is not None:

@@ -6,7 +6,7 @@ from gamerdb.advice.prompt import untold
 from gamerdb.records import ADVICE_CLOSING, ADVICE_OPENING, NEXT_ACTION
 
 
-class Told:
+class Said:
     """The advice that a conversation holds. Asking what is new costs the same however much that is."""
 
     def __init__(self, texts: Iterable[str] = ()) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from gamerdb.errors import InputError, import_extra
-from gamerdb.integrations.chat import Conversations, Dialect, Message, Turn
+from gamerdb.integrations.chat import ChatTurn, Conversations, Dialect, Message
 from gamerdb.integrations.link import MemoryOrPath, failsafe
 from gamerdb.memory import FilePath
 
@@ -27,7 +27,7 @@ from agents import (
 from agents.run_config import CallModelData, ModelInputData
 
 _DIALECT = Dialect("input_text")
-_current: ContextVar[tuple["MemoryHooks", Turn] | None] = ContextVar("turn", default=None)
+_current: ContextVar[tuple["MemoryHooks", ChatTurn] | None] = ContextVar("turn", default=None)
 
 
 class MemoryHooks(RunHooks[Any]):
@@ -60,7 +60,7 @@ class MemoryHooks(RunHooks[Any]):
         )
         self.set_outcome = self._conversations.set_outcome
         self.guard = guard
-        self._last_turn: Turn | None = None
+        self._last_turn: ChatTurn | None = None
 
     @property
     def episode_id(self) -> str | None:
@@ -106,7 +106,7 @@ class MemoryHooks(RunHooks[Any]):
             await asyncio.to_thread(turn.add_result, call_id, result)
 
     @property
-    def _turn(self) -> Turn | None:
+    def _turn(self) -> ChatTurn | None:
         current = _current.get()
         return current[1] if current and current[0] is self else None
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NotRequired
 from gamerdb.errors import InputError, import_extra
 from gamerdb.formats.fields import dig
 from gamerdb.formats.labels import checked_tags
-from gamerdb.integrations.chat import Conversations, Dialect, Message, Turn, with_text
+from gamerdb.integrations.chat import ChatTurn, Conversations, Dialect, Message, with_text
 from gamerdb.integrations.link import MemoryOrPath
 from gamerdb.memory import FilePath, Memory
 
@@ -126,7 +126,7 @@ class MemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         tags = self._usual.labels.tags | checked_tags(own.get("tags"))
         return Conversations(self._memory, **{**self._given, **own, "tags": tags})
 
-    def _begin(self, request: ModelRequest[Any]) -> Turn:
+    def _begin(self, request: ModelRequest[Any]) -> ChatTurn:
         return self._conversations().begin_turn(request.messages, _DIALECT)
 
     def _held_back(self, request: ToolCallRequest) -> ToolMessage | None:
@@ -169,7 +169,7 @@ class _LangChain(Dialect):
 _DIALECT = _LangChain()
 
 
-def _end(turn: Turn, response: ModelResponse[Any]) -> ExtendedModelResponse[Any]:
+def _end(turn: ChatTurn, response: ModelResponse[Any]) -> ExtendedModelResponse[Any]:
     replies = [message for message in response.result if isinstance(message, AIMessage)]
     usage = next((message.usage_metadata for message in replies if message.usage_metadata), None)
     tokens = (usage["input_tokens"], usage["output_tokens"]) if usage else None

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from gamerdb.errors import import_extra
 from gamerdb.formats.labels import read_count
-from gamerdb.integrations.chat import Conversations, Dialect, Message, Turn
+from gamerdb.integrations.chat import ChatTurn, Conversations, Dialect, Message
 from gamerdb.integrations.link import MemoryOrPath, failsafe
 from gamerdb.integrations.openai_streams import StreamedChat
 from gamerdb.memory import FilePath
@@ -56,7 +56,7 @@ class Recorder:
             memory, conversation=conversation, task=task, scope=scope, tags=tags, same_problem=same_problem
         )
         self.set_outcome = self._conversations.set_outcome
-        self._last_turn: Turn | None = None
+        self._last_turn: ChatTurn | None = None
 
     @property
     def episode_id(self) -> str | None:
@@ -78,7 +78,7 @@ class Recorder:
         return wrapped
 
     @property
-    def _turn(self) -> Turn | None:
+    def _turn(self) -> ChatTurn | None:
         return _own_turns.get({}).get(self) or self._last_turn
 
     def _attach(self, client: Any) -> Any:
@@ -113,16 +113,16 @@ class Recorder:
         turn = await asyncio.to_thread(self._awaiting, path)
         return await asyncio.to_thread(_watched, result, self._remember(turn)) if turn else result
 
-    def _awaiting(self, path: str) -> Turn | None:
+    def _awaiting(self, path: str) -> ChatTurn | None:
         stored = _STORED_RESPONSE.fullmatch(path)
         return self._conversations.turn_awaiting(stored[1]) if stored else None
 
-    def _remember(self, turn: Turn) -> Turn:
+    def _remember(self, turn: ChatTurn) -> ChatTurn:
         _own_turns.set(WeakKeyDictionary({**_own_turns.get({}), self: turn}))
         self._last_turn = turn
         return turn
 
-    def _begin(self, path: str, body: Body) -> tuple[Turn, Body]:
+    def _begin(self, path: str, body: Body) -> tuple[ChatTurn, Body]:
         key, dialect = _INPUTS[path]
         given = body.get(key) or []
         messages = [{"role": "user", "content": given}] if isinstance(given, str) else given
@@ -134,10 +134,10 @@ class Recorder:
 
 
 # One for all recorders, because a context never lets go of a variable.
-_own_turns: ContextVar[Mapping[Recorder, Turn]] = ContextVar("turns")
+_own_turns: ContextVar[Mapping[Recorder, ChatTurn]] = ContextVar("turns")
 
 
-def _watched(result: Any, turn: Turn) -> Any:
+def _watched(result: Any, turn: ChatTurn) -> Any:
     """The SDK's own object, set to end the turn when its reply is known."""
     with failsafe("record the reply"):
         if isinstance(result, openai.Stream):
@@ -153,7 +153,7 @@ def _watched(result: Any, turn: Turn) -> Any:
     return result
 
 
-def _watch_parsing(response: Any, turn: Turn) -> None:
+def _watch_parsing(response: Any, turn: ChatTurn) -> None:
     """The body can be read only once, and the caller may want its bytes."""
     parse = response.parse
 
@@ -164,7 +164,7 @@ def _watch_parsing(response: Any, turn: Turn) -> None:
     response.parse = parse_async if is_async else lambda **options: _watched(parse(**options), turn)
 
 
-def _tapped(events: Iterator[Any], turn: Turn) -> Iterator[Any]:
+def _tapped(events: Iterator[Any], turn: ChatTurn) -> Iterator[Any]:
     reply = _StreamedReply(turn)
     with turn:
         for event in events:
@@ -174,7 +174,7 @@ def _tapped(events: Iterator[Any], turn: Turn) -> Iterator[Any]:
     reply.end()
 
 
-async def _tapped_async(events: AsyncIterator[Any], turn: Turn) -> AsyncIterator[Any]:
+async def _tapped_async(events: AsyncIterator[Any], turn: ChatTurn) -> AsyncIterator[Any]:
     reply = _StreamedReply(turn)
     async with turn:
         async for event in events:
@@ -187,7 +187,7 @@ async def _tapped_async(events: AsyncIterator[Any], turn: Turn) -> AsyncIterator
 class _StreamedReply:
     """It is recorded before the caller gets its last event, since callers often stop reading there."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: ChatTurn) -> None:
         self._turn = turn
         self._chat = StreamedChat()
         self._response: Any = None
@@ -217,7 +217,7 @@ class _StreamedReply:
             self._turn.count(tokens)
 
 
-def _end(turn: Turn, reply: Any) -> None:
+def _end(turn: ChatTurn, reply: Any) -> None:
     with failsafe("record the reply"):
         tokens = _tokens(getattr(reply, "usage", None))
         if hasattr(reply, "choices"):

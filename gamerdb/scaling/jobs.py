@@ -11,7 +11,7 @@ from typing import Any
 from gamerdb.errors import GamerError
 from gamerdb.records import Trajectory
 from gamerdb.scaling.environments import open_task
-from gamerdb.scaling.methods import open_adviser
+from gamerdb.scaling.methods import open_guide
 from gamerdb.scaling.policies import PolicySpec
 from gamerdb.scaling.runner import make_attempts
 from gamerdb.scaling.settings import Attempt, Settings
@@ -49,10 +49,10 @@ def work(job: Job) -> Generator[Batch]:
     try:
         with (
             open_task(job.suite, job.task, job.data) as environment,
-            open_adviser(job.method, job.settings.n, job.memory_settings) as adviser,
+            open_guide(job.method, job.settings.n, job.memory_settings) as guide,
         ):
-            adviser.recall(job.known, job.earlier)
-            for attempt in make_attempts(environment, job.policy.load(environment), adviser, job.settings, job.earlier):
+            guide.recall(job.known, job.earlier)
+            for attempt in make_attempts(environment, job.policy.load(environment), guide, job.settings, job.earlier):
                 yield Batch((attempt,))
     except GamerError as error:
         yield Batch(error=error)

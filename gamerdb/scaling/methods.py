@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from gamerdb.errors import InputError
-from gamerdb.scaling.advisers import Adviser, MemoryAdviser, Nearest, Parts, Reflexion, Replay, TrimmedReplay
+from gamerdb.scaling.guides import Guide, MemoryGuide, Nearest, Parts, Reflexion, Replay, TrimmedReplay
 from gamerdb.scaling.runner import default_warmup
 
 
@@ -20,8 +20,8 @@ class _MemoryMethod:
 
 
 AUTOPILOT = "situated-autopilot"
-_BASELINES: dict[str, type[Adviser]] = {
-    "none": Adviser,
+_BASELINES: dict[str, type[Guide]] = {
+    "none": Guide,
     "replay": Replay,
     "replay-trimmed": TrimmedReplay,
     "nearest": Nearest,
@@ -47,8 +47,8 @@ def check_method(name: str) -> str:
 
 
 @contextmanager
-def open_adviser(name: str, n: int, memory_settings: Mapping[str, Any]) -> Iterator[Adviser]:
-    """An adviser that knows nothing yet. Its memory, if it has one, lasts as long as the block."""
+def open_guide(name: str, n: int, memory_settings: Mapping[str, Any]) -> Iterator[Guide]:
+    """A guide that knows nothing yet. Its memory, if it has one, lasts as long as the block."""
     if check_method(name) in _BASELINES:
         yield _BASELINES[name]()
         return
@@ -59,4 +59,4 @@ def open_adviser(name: str, n: int, memory_settings: Mapping[str, Any]) -> Itera
         TemporaryDirectory(prefix="gamerdb-") as folder,
         Memory(Path(folder, "task.gamerdb"), method.learner, **memory_settings) as memory,
     ):
-        yield MemoryAdviser(memory, default_warmup(method.learner, n) if method.warms_up else 0, method.parts)
+        yield MemoryGuide(memory, default_warmup(method.learner, n) if method.warms_up else 0, method.parts)

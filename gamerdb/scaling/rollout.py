@@ -10,7 +10,7 @@ from functools import cache
 from gamerdb.errors import InputError
 from gamerdb.records import WARNING_RISK, Advice, Step, Trajectory
 from gamerdb.scaling import checks
-from gamerdb.scaling.advisers import Adviser
+from gamerdb.scaling.guides import Guide
 from gamerdb.scaling.protocols import Environment, Feedback, Policy, Reply, Turn
 from gamerdb.scaling.seeds import derive_seed
 from gamerdb.scaling.settings import Attempt, Settings
@@ -22,12 +22,12 @@ NO_ACTION = "(no action)"
 class Rollout:
     """Plays one episode. If the model or the environment fails on the way, nothing of it is learned."""
 
-    def __init__(self, environment: Environment, policy: Policy, adviser: Adviser, settings: Settings) -> None:
-        if adviser.wants_notes and not hasattr(policy, "reflect"):
+    def __init__(self, environment: Environment, policy: Policy, guide: Guide, settings: Settings) -> None:
+        if guide.wants_notes and not hasattr(policy, "reflect"):
             raise InputError("reflexion needs a policy that has reflect(start, steps, seed).")
         self._environment = environment
         self._policy = policy
-        self._adviser = adviser
+        self._guide = guide
         self._settings = settings
         self._seen: list[Step] = []  # What the policy is shown, whatever the memory may know.
         self._recorded: list[Step] = []
@@ -37,19 +37,19 @@ class Rollout:
     def play(self) -> Attempt:
         began = time.perf_counter()
         self._start = checks.reset(self._environment)
-        self._number = self._adviser.episodes(self._start.task)
+        self._number = self._guide.episodes(self._start.task)
         if self._settings.noisy:
             self._start = replace(self._start, observation=_with_noise(self._start.observation, self._seed("start")))
         # An id that is the same wherever the attempt is made lets its copies merge into one.
         self._id = f"seed-{self._settings.seed}-attempt-{self._number + 1}"
         note = self._reflect()
-        self._adviser.begin(self._start, self._id)
+        self._guide.begin(self._start, self._id)
         try:
             last = self._take_steps()
             episode = self._episode(last)
-            self._adviser.finish(episode)
+            self._guide.finish(episode)
         except BaseException:
-            self._adviser.discard()
+            self._guide.discard()
             raise
         return Attempt(
             self._number,
@@ -66,7 +66,7 @@ class Rollout:
     def _take_steps(self) -> Feedback:
         last = Feedback("", self._start.progress)
         while len(self._seen) < self._settings.steps and not (last.success or last.done):
-            advice = self._adviser.advice()
+            advice = self._guide.advice()
             reply = Reply(advice.proven) if self._settings.autopilot and advice.proven else self._choose(advice)
             self._acted_on.append(reply)
             action = reply.text or NO_ACTION
@@ -82,7 +82,7 @@ class Rollout:
             if any(item.action == action for item in advice.suggest):
                 return False
             listed = any(item.action == action for item in (*advice.avoid, *advice.tried))
-            return listed or self._adviser.risk(action) >= WARNING_RISK
+            return listed or self._guide.risk(action) >= WARNING_RISK
 
         def penalty(action: str) -> float:
             return settings.penalty if settings.penalty and is_warned(action) else 0.0
@@ -102,11 +102,11 @@ class Rollout:
 
     def _reflect(self) -> str:
         """A note on the previous attempt. It is written now, so that a call that fails loses no finished episode."""
-        failed = self._adviser.awaiting_note
+        failed = self._guide.awaiting_note
         if failed is None:
             return ""
         note = self._ask(self._policy.reflect, self._start, failed.steps, self._seed("note")).text  # type: ignore[attr-defined]
-        self._adviser.take_note(note)
+        self._guide.take_note(note)
         return note
 
     def _ask(self, call: Callable[..., Reply], *arguments: object) -> Reply:
@@ -121,7 +121,7 @@ class Rollout:
         self._seen.append(Step(action, feedback.tool, observation, error=error))
         reward = gain if shown == "steps" else None
         self._recorded.append(Step(action, feedback.tool, observation, reward, error=error and shown != "final"))
-        self._adviser.step(self._recorded[-1])
+        self._guide.step(self._recorded[-1])
 
     def _episode(self, last: Feedback) -> Trajectory:
         start, shown = self._start, self._settings.feedback

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gamerdb.scaling.advisers import Adviser, MemoryAdviser
+from gamerdb.scaling.guides import Guide, MemoryGuide
 from gamerdb.scaling.protocols import Environment, Policy
 from gamerdb.scaling.rollout import Rollout
 from gamerdb.scaling.settings import Attempt, Result, Settings
@@ -28,11 +28,11 @@ def best_of_n(
     """
     chosen = Settings(**settings)
     if memory is None:
-        adviser = Adviser()
+        guide = Guide()
     else:
-        adviser = MemoryAdviser(memory, default_warmup(memory.method, chosen.n) if warmup is None else warmup)
+        guide = MemoryGuide(memory, default_warmup(memory.method, chosen.n) if warmup is None else warmup)
     attempts = []
-    for attempt in make_attempts(environment, policy, adviser, chosen):
+    for attempt in make_attempts(environment, policy, guide, chosen):
         attempts.append(attempt)
         if on_attempt:
             on_attempt(attempt)
@@ -44,10 +44,10 @@ def default_warmup(method: str, n: int) -> int:
 
 
 def make_attempts(
-    environment: Environment, policy: Policy, adviser: Adviser, settings: Settings, earlier: Sequence[Attempt] = ()
+    environment: Environment, policy: Policy, guide: Guide, settings: Settings, earlier: Sequence[Attempt] = ()
 ) -> Iterator[Attempt]:
     """The attempts that the budget still allows after `earlier`, each as soon as it is recorded."""
     attempts = list(earlier)
     while not settings.is_spent(attempts):
-        attempts.append(Rollout(environment, policy, adviser, settings).play())
+        attempts.append(Rollout(environment, policy, guide, settings).play())
         yield attempts[-1]

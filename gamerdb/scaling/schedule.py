@@ -90,6 +90,6 @@ class _Ledger:
                 raise error
         if self._failures:
             task, error = self._failures[0]
-            more = f" It is the first of {len(self._failures)} failures." * (len(self._failures) > 1)
+            more = f" It is the first of {len(self._failures)} failures." if len(self._failures) > 1 else ""
             kind = ModelError if isinstance(error, ModelError) else TaskError
             raise kind(f"{task}: {error}\nEvery finished attempt is kept: run again to carry on.{more}")

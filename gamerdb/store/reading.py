@@ -28,7 +28,7 @@ _details = msgspec.json.Decoder(Details).decode
 
 
 @dataclass(frozen=True)
-class Stamp:
+class FileStamp:
     """Tells whether what was derived from the file still holds."""
 
     memory: str
@@ -51,13 +51,13 @@ def named(connection: Connection, query: str, parameters: Mapping[str, Any]) -> 
     return found
 
 
-def stamp(connection: Connection) -> Stamp:
+def stamp(connection: Connection) -> FileStamp:
     episodes, keys, stored = connection.execute(sql("stamp")).fetchall()[0]
     try:
         settings = {name: json.loads(value) for name, value in stored if name not in INTERNAL_SETTINGS}
     except ValueError as error:
         raise StoreError(f"The memory's settings are damaged: {error}") from error
-    return Stamp(f"{episodes}-{keys}", settings)
+    return FileStamp(f"{episodes}-{keys}", settings)
 
 
 def find(

@@ -120,7 +120,7 @@ def test_a_run_that_made_no_attempt_does_not_claim_the_folder(bench):
 
 
 def test_only_the_autopilot_method_takes_proven_steps(bench, monkeypatch):
-    monkeypatch.setattr("gamerdb.scaling.advisers.MemoryAdviser.advice", lambda self: Advice(proven="3"))
+    monkeypatch.setattr("gamerdb.scaling.guides.MemoryGuide.advice", lambda self: Advice(proven="3"))
     methods = bench("lock_game:Lock", "-n", 1, "--steps", 2, "--methods", "situated,situated-autopilot")
     assert [method["model_calls"] for method in methods] == [2, 0]
 

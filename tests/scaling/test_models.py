@@ -16,7 +16,7 @@ from gamerdb.scaling import ModelError, Reply, Start, Turn, best_of_n
 from gamerdb.scaling.environments import toolquery
 from gamerdb.scaling.models import load_policy
 from gamerdb.scaling.models.chat import action_in, conversation
-from gamerdb.scaling.models.choice import Fork
+from gamerdb.scaling.models.choice import Branching
 
 START = Start("tea", "make tea", "You are in a kitchen.", "Say what you do.")
 ACTIONS = {(0, 1, 0, 3): "a", (0, 1, 1, 3): "b", (1, 2, 2, 3): "c"}
@@ -86,7 +86,7 @@ def test_choices_follow_the_likelihood_less_the_penalty(penalties):
     odds = {(): [3, 1, 50, 50], (0, 1): [1, 2, 50, 50]}  # Asking anywhere else would be wasted, and fails.
     chance, draws = random.Random(0), 3000
     counts = Counter(
-        Fork(ACTIONS).draw(lambda begun: np.log(odds[begun]), lambda action: penalties.get(action, 0), chance)
+        Branching(ACTIONS).draw(lambda begun: np.log(odds[begun]), lambda action: penalties.get(action, 0), chance)
         for _ in range(draws)
     )
     weights = {action: odds * math.exp(-penalties.get(action, 0)) for action, odds in {"a": 1, "b": 2, "c": 1}.items()}

@@ -7,9 +7,9 @@ from gamerdb import Memory
 from gamerdb.errors import InputError, NotFoundError
 from gamerdb.records import Advice, Item, Step, Trajectory
 from gamerdb.scaling import Feedback, ModelError, Reply, Settings, TaskError, best_of_n
-from gamerdb.scaling.advisers import Adviser, Reflexion, Replay
 from gamerdb.scaling.environments import select_tasks
-from gamerdb.scaling.methods import open_adviser
+from gamerdb.scaling.guides import Guide, Reflexion, Replay
+from gamerdb.scaling.methods import open_guide
 from gamerdb.scaling.runner import make_attempts
 
 
@@ -26,7 +26,7 @@ class Reciter:
         return Reply(reply, 10) if isinstance(reply, str) else reply
 
 
-class Fixed(Adviser):
+class Fixed(Guide):
     def __init__(self, advice, risky=()):
         super().__init__()
         self._advice, self._risky = advice, risky
@@ -35,8 +35,8 @@ class Fixed(Adviser):
         return float(action in self._risky)
 
 
-def play(game, policy, adviser, **settings):
-    return list(make_attempts(game.Lock(), policy, adviser, Settings(**settings)))
+def play(game, policy, guide, **settings):
+    return list(make_attempts(game.Lock(), policy, guide, Settings(**settings)))
 
 
 def actions(attempt):
@@ -111,8 +111,8 @@ def test_bad_settings_are_refused(game, bad):
 
 
 def test_the_barrier_draws_again_and_the_last_draw_stands(game):
-    adviser = Fixed(Advice(avoid=[Item("1", -1, 1, "")]), risky=["2"])
-    (attempt,) = play(game, Reciter(*"123", *"111"), adviser, n=1, steps=2, redraws=2)
+    guide = Fixed(Advice(avoid=[Item("1", -1, 1, "")]), risky=["2"])
+    (attempt,) = play(game, Reciter(*"123", *"111"), guide, n=1, steps=2, redraws=2)
     assert (actions(attempt), attempt.model_calls) == ("31", 6)
 
 
@@ -134,7 +134,7 @@ def test_autopilot_takes_a_proven_step_without_the_model(game, autopilot, expect
     [("final", [False, False], (False, 1 / 3)), ("errors", [False, True], (None, None))],
 )
 def test_scarce_feedback_is_hidden_from_the_memory_but_not_from_the_score(game, feedback, errors, outcome):
-    (attempt,) = play(game, Reciter(*"33"), Adviser(), n=1, steps=2, feedback=feedback)
+    (attempt,) = play(game, Reciter(*"33"), Guide(), n=1, steps=2, feedback=feedback)
     assert [(step.reward, step.progress, step.error) for step in attempt.episode.steps] == [
         (None, None, error) for error in errors
     ]
@@ -142,7 +142,7 @@ def test_scarce_feedback_is_hidden_from_the_memory_but_not_from_the_score(game, 
 
 
 def test_noisy_observations_never_repeat(game):
-    attempts = play(game, Reciter(*"1" * 9), Adviser(), n=3, steps=3, noisy=True)
+    attempts = play(game, Reciter(*"1" * 9), Guide(), n=3, steps=3, noisy=True)
     seen = {each.observation for attempt in attempts for each in (attempt.episode, *attempt.episode.steps)}
     assert len(seen) == 12
 
@@ -178,8 +178,8 @@ def test_a_note_that_fails_loses_no_episode(game):
 @pytest.mark.parametrize("kept", ["s", "a", "t", "sa", "st", "at"])
 def test_an_ablation_keeps_the_parts_that_it_names(game, kept):
     policy = Reciter(*"33")
-    with open_adviser(f"paper-{kept}", 2, {}) as adviser:
-        play(game, policy, adviser, n=2, steps=1)
+    with open_guide(f"paper-{kept}", 2, {}) as guide:
+        play(game, policy, guide, n=2, steps=1)
     advice = policy.turns[1].advice
     assert [bool(part) for part in (advice.suggest, advice.avoid, advice.reference)] == [x in kept for x in "sat"]
 
@@ -187,8 +187,8 @@ def test_an_ablation_keeps_the_parts_that_it_names(game, kept):
 def test_methods_share_their_luck(game):
     settings = Settings(n=3, steps=1)
     seeds = []
-    for adviser, seed in ((Adviser(), 0), (Reflexion(), 0), (Adviser(), 1)):
-        list(make_attempts(game.Lock(), policy := game.Guesser(), adviser, replace(settings, seed=seed)))
+    for guide, seed in ((Guide(), 0), (Reflexion(), 0), (Guide(), 1)):
+        list(make_attempts(game.Lock(), policy := game.Guesser(), guide, replace(settings, seed=seed)))
         seeds.append([turn.seed for turn in policy.turns])
     assert seeds[0] == seeds[1] != seeds[2]
 

@@ -6,8 +6,8 @@ import pytest
 
 from gamerdb import GamerError, Step, Trajectory
 from gamerdb.scaling import Start
-from gamerdb.scaling.advisers import Nearest, TrimmedReplay
 from gamerdb.scaling.bench.transfer import Transfer
+from gamerdb.scaling.guides import Nearest, TrimmedReplay
 from gamerdb.scaling.plan import Plan
 from gamerdb.scaling.policies import PolicySpec
 
@@ -51,19 +51,19 @@ def test_nearest_needs_tasks_to_learn_from(cli):
 
 
 def test_trimmed_replay_keeps_each_gain_and_the_step_before():
-    adviser = TrimmedReplay()
+    guide = TrimmedReplay()
     steps = [Step(name, reward=0.5 * (name in "cg"), error=name == "f") for name in "abcdefgh"]
-    adviser.finish(Trajectory("t", tuple(steps)))
-    assert adviser.advice().reference == list("bceg")
+    guide.finish(Trajectory("t", tuple(steps)))
+    assert guide.advice().reference == list("bceg")
 
 
 def test_nearest_goes_by_the_rarer_words():
     def solved(goal, action, success=True):
         return Trajectory(goal, (Step(action),), goal=goal, success=success, score=float(success))
 
-    adviser = Nearest()
-    adviser.recall(
+    guide = Nearest()
+    guide.recall(
         [solved("put a mug in the sink", "x"), solved("heat an egg", "y"), solved("heat the egg", "z", False)], []
     )
-    adviser.begin(Start("new", "heat the egg"), "1")
-    assert adviser.advice().reference == ["y"]
+    guide.begin(Start("new", "heat the egg"), "1")
+    assert guide.advice().reference == ["y"]

@@ -2,6 +2,6 @@
 
 from gamerdb.integrations.chat.conversations import Conversations
 from gamerdb.integrations.chat.dialects import Dialect, Message, with_text
-from gamerdb.integrations.chat.turn import Turn
+from gamerdb.integrations.chat.turn import ChatTurn
 
-__all__ = ["Conversations", "Dialect", "Message", "Turn", "with_text"]
+__all__ = ["ChatTurn", "Conversations", "Dialect", "Message", "with_text"]

@@ -17,7 +17,7 @@ from gamerdb.integrations.chat.locating import Origin, locate
 from gamerdb.integrations.chat.recent import recent
 from gamerdb.integrations.chat.requests import Request
 from gamerdb.integrations.chat.sent import Sent
-from gamerdb.integrations.chat.turn import Turn
+from gamerdb.integrations.chat.turn import ChatTurn
 from gamerdb.integrations.link import MemoryOrPath, failsafe
 from gamerdb.memory import FilePath, Memory
 from gamerdb.records import DEFAULT_SCOPE, Trajectory
@@ -71,9 +71,9 @@ class Conversations:
     def memory(self) -> Memory:
         return self._open or recent.get().memory(self.path)
 
-    def begin_turn(self, messages: Sequence[Any], dialect: Dialect, handle: str | None = None) -> Turn:
+    def begin_turn(self, messages: Sequence[Any], dialect: Dialect, handle: str | None = None) -> ChatTurn:
         """Call this before the model, with its input. `handle` names the history that the model's server holds."""
-        turn = Turn(self, list(messages))
+        turn = ChatTurn(self, list(messages))
         with failsafe("follow the conversation"):
             if not os.path.exists(self.path):  # noqa: PTH110 (Path is slow)
                 _ = self.memory  # Making it clears the turns of an earlier one.
@@ -94,9 +94,9 @@ class Conversations:
                 turn.messages = sent.advised(turn.messages)
         return turn
 
-    def turn_before(self, messages: Sequence[Any], dialect: Dialect) -> Turn:
+    def turn_before(self, messages: Sequence[Any], dialect: Dialect) -> ChatTurn:
         """The turn that gave the last reply in these messages, for running that reply's calls."""
-        turn = Turn(self, [])
+        turn = ChatTurn(self, [])
         with failsafe("follow the conversation"):
             request = Request(list(messages), dialect, self.speaker, None, recent.get().requests())
             with turns_of(self.path) as turns:
@@ -105,13 +105,13 @@ class Conversations:
                 turn.conversation, turn.row = self._taken_up(origin.turn), origin.turn
         return turn
 
-    def turn_awaiting(self, handle: str) -> Turn | None:
+    def turn_awaiting(self, handle: str) -> ChatTurn | None:
         """The turn whose reply was to come later under this handle, unless it has come."""
         with failsafe("follow the conversation"):
             with turns_of(self.path) as turns:
                 found = turns.find("linked", link=mark(self.speaker, handle))
             if found and not found[0].reply and found[0].is_open:
-                turn = Turn(self, [])
+                turn = ChatTurn(self, [])
                 turn.conversation, turn.row = self._taken_up(found[0]), found[0]
                 return turn
         return None

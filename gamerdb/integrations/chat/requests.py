@@ -16,7 +16,7 @@ from gamerdb.store.likeness import is_unique
 from gamerdb.text import as_text
 
 
-class Reply(NamedTuple):
+class KnownReply(NamedTuple):
     """Known by its last call or text, since callers drop reasoning and other items."""
 
     mark: int = 0
@@ -34,7 +34,7 @@ class Exchange(NamedTuple):
     asked: int = 0
     """The mark of the last message before the reply, which is the one that advice is appended to."""
     place: int | None = None
-    reply: Reply = Reply()
+    reply: KnownReply = KnownReply()
     reply_start: int = 0
     end: int = 0
 
@@ -99,13 +99,13 @@ class Request:
                 exchanges[-1] = Exchange(mark(last.history, asked), asked, place)
 
 
-def reply_of(messages: Sequence[Message], speaker: int) -> Reply:
+def reply_of(messages: Sequence[Message], speaker: int) -> KnownReply:
     for message in reversed(messages):
         if acts := [event for event in _events(message) if isinstance(event, Call | Said)]:
             call = acts[-1].id if isinstance(acts[-1], Call) else None
             name = mark(as_text(message["id"])) if message.get("id") else 0
-            return Reply(mark(speaker, _essence(acts[-1])), name, call)
-    return Reply()
+            return KnownReply(mark(speaker, _essence(acts[-1])), name, call)
+    return KnownReply()
 
 
 def _events(message: Message) -> list[Event]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gamerdb.advice.telling import Told
+from gamerdb.advice.telling import Said
 from gamerdb.integrations.chat.requests import Exchange, Request
 from gamerdb.store.chats import TurnRow
 
@@ -23,7 +23,7 @@ class Sent:
             self.turns = [turn for _, turn in pairs]
             for exchange, turn in pairs:
                 self._append(exchange, turn.advice)
-        self.told = Told(turn.advice for turn in self.turns)
+        self.told = Said(turn.advice for turn in self.turns)
 
     def followed_by(self, request: Request, *, server_holds_history: bool) -> "Sent":
         if server_holds_history:

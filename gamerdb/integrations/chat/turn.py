@@ -21,7 +21,7 @@ HELD_BACK = "Tool was not executed: the agent's memory held this call back once.
 """`never_ran` knows its first words, so the call becomes no step."""
 
 
-class Turn:
+class ChatTurn:
     """As a context manager, it keeps the request's news if the request fails."""
 
     def __init__(self, owner: "Conversations", messages: list[Any]) -> None:

@@ -25,7 +25,7 @@ _LONGEST_ACTION = 20_000
 _CHARACTERS_PER_STEP = 200
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     errors: int = 0
     tries: int = 0
 
@@ -38,7 +38,7 @@ class Then(NamedTuple):
     """The sum over its steps."""
 
 
-class Link(NamedTuple):
+class FailureLink(NamedTuple):
     pattern: int
     failure: int
     times: int
@@ -48,7 +48,7 @@ class Knowledge(msgspec.Struct, frozen=True):
     vocabulary: Vocabulary = Vocabulary()
     patterns: list[Pattern] = []
     """The last is `START`."""
-    records: list[Record] = []
+    records: list[TrackRecord] = []
     """Of each pattern."""
     danger: list[float] = []
     """For each pattern, the share of its recent steps that errored."""
@@ -58,10 +58,10 @@ class Knowledge(msgspec.Struct, frozen=True):
     instances: list[tuple[str, str, int]] = []
     """A task, the `action_key` of an action, and its pattern."""
     confident: float = tuning.CONFIDENT
-    tools: dict[str, Record] = {}
+    tools: dict[str, TrackRecord] = {}
     failures: list[Failure] = []
-    fails_with: list[Link] = []
-    fixed_by: list[Link] = []
+    fails_with: list[FailureLink] = []
+    fixed_by: list[FailureLink] = []
     size: int = 0
     """The steps that it was learned from. A long result counts as several."""
 
@@ -89,7 +89,7 @@ def learn_scope(episodes: Sequence[Trajectory], for_patterns: Sequence[bool]) ->
         lessons,
         vocabulary=vocabulary,
         patterns=[*found.patterns, START],
-        records=[*records, Record()],
+        records=[*records, TrackRecord()],
         danger=[*danger, 0.0],
         then=_then(examples, of_steps, len(found.patterns)),
         weights=_weights(found),
@@ -111,7 +111,7 @@ def learn_lessons(examples: Sequence[Example], calls: Sequence[Sequence[Call]]) 
     stale = outdated(tool, error, age, np.ones(len(tool), dtype=np.bool_))
     errors, tries = (total(tool, counted, len(names)).astype(int).tolist() for counted in (error & ~stale, ~stale))
     return Knowledge(
-        tools=dict(zip(names, map(Record, errors, tries), strict=True)), failures=learn_failures(examples, calls)
+        tools=dict(zip(names, map(TrackRecord, errors, tries), strict=True)), failures=learn_failures(examples, calls)
     )
 
 
@@ -138,7 +138,7 @@ def _confident(examples: Sequence[Example], found: Patterns) -> float:
 
 def _records(
     found: Patterns, examples: Sequence[Example], calls: Sequence[Sequence[Call]], of_steps: dict[int, list[int]]
-) -> tuple[list[Record], list[float]]:
+) -> tuple[list[TrackRecord], list[float]]:
     rows = [
         (own[call.place], call.error is not None, examples[number].age)
         for number, own in of_steps.items()
@@ -152,7 +152,7 @@ def _records(
     of_tool = total(tool[pattern], error & recent, size) / np.maximum(total(tool[pattern], recent, size), 1)
     danger = (total(pattern, error & recent, size) + of_tool[tool]) / (total(pattern, recent, size) + 1)
     errors, uses = total(pattern, error, size).astype(int), np.bincount(found.of_step, minlength=size)
-    return list(map(Record, errors.tolist(), uses.tolist())), danger.tolist()
+    return list(map(TrackRecord, errors.tolist(), uses.tolist())), danger.tolist()
 
 
 def _then(examples: Sequence[Example], of_steps: dict[int, list[int]], start: int) -> list[Then]:
@@ -190,20 +190,20 @@ def _instances(episodes: Sequence[Trajectory], of_steps: dict[int, list[int]]) -
 
 def _fails_with(
     failures: Sequence[Failure], patterns: list[Pattern], examples: Sequence[Example], of_steps: dict[int, list[int]]
-) -> list[Link]:
+) -> list[FailureLink]:
     times: Counter[tuple[int, int]] = Counter()
     for index, failure in enumerate(failures):
         for number, place in failure.steps:
             tool = examples[number].run.steps[place].tool or ""
             times[of_steps[number][place] if number in of_steps else _of_tool(patterns, tool), index] += 1
-    return [Link(*edge, number) for edge, number in times.items()]
+    return [FailureLink(*edge, number) for edge, number in times.items()]
 
 
-def _fixed_by(failures: Sequence[Failure], patterns: list[Pattern]) -> list[Link]:
+def _fixed_by(failures: Sequence[Failure], patterns: list[Pattern]) -> list[FailureLink]:
     spelt = {str(pattern): number for number, pattern in enumerate(patterns)}
     fixes = [(index, failure.fix) for index, failure in enumerate(failures) if failure.fix]
     return [
-        Link(
+        FailureLink(
             next(
                 (spelt[name] for name in (fix.action, f"Bash({fix.action})") if name in spelt),
                 _of_tool(patterns, fix.tool),

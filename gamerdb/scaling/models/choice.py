@@ -12,13 +12,13 @@ Logits = Callable[[Tokens], NDArray[np.float64]]
 """A model's score for each token that could follow these."""
 
 
-class Fork:
+class Branching:
     """The actions that begin with the same tokens. No action's tokens may be the beginning of another's."""
 
     def __init__(self, actions: Mapping[Tokens, str], depth: int = 0) -> None:
         self._actions = actions
         self._depth = depth
-        self._branches: list[Fork] = []
+        self._branches: list[Branching] = []
         self._log_weight = 0.0
         """The share of its probability that the penalties found so far have left it."""
 
@@ -47,7 +47,7 @@ class Fork:
             groups[tokens[self._depth]][tokens] = action
         scores = logits(tokens[: self._depth])[list(groups)]
         self._log_probabilities = scores - np.logaddexp.reduce(scores)
-        self._branches = [Fork(group, self._depth + 1) for group in groups.values()]
+        self._branches = [Branching(group, self._depth + 1) for group in groups.values()]
 
     def _scores(self) -> NDArray[np.float64]:
         return np.asarray(self._log_probabilities + [branch._log_weight for branch in self._branches])

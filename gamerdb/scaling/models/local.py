@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gamerdb.errors import import_extra
 from gamerdb.records import Step
 from gamerdb.scaling.models.chat import REFLECT, action_in, conversation, new_advice
-from gamerdb.scaling.models.choice import Fork, Tokens, sample
+from gamerdb.scaling.models.choice import Branching, Tokens, sample
 from gamerdb.scaling.protocols import ModelError, Reply, Start, Turn
 from gamerdb.text import printable
 
@@ -38,7 +38,7 @@ class TransformersPolicy:
             return turn.penalty(action) / self._temperature
 
         if valid := turn.valid_actions() if self._choose else ():
-            fork = Fork({self._encode(action): action for action in valid})
+            fork = Branching({self._encode(action): action for action in valid})
             action = fork.draw(lambda begun: self._logits(prompt + begun), penalty, chance)
             return Reply(action, len(prompt) + len(self._encode(action)), advice)
         spent = len(prompt)

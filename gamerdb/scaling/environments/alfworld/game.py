@@ -78,7 +78,11 @@ def _goal(formula: str, sentence: str) -> Goal | None:
 
 def _names(identifiers: set[str]) -> dict[str, str]:
     """An identifier holds a kind and coordinates. Things of a kind are numbered downward, in their sorted order."""
-    kinds = {name: name.partition("_bar_")[0] + "basin" * ("basin" in name) for name in identifiers if "_bar_" in name}
+    kinds = {
+        name: name.partition("_bar_")[0] + ("basin" if "basin" in name else "")
+        for name in identifiers
+        if "_bar_" in name
+    }
     left = Counter(kinds.values())
     names = {}
     for identifier in sorted(identifiers):

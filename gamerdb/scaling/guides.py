@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _NOTES_KEPT = 3  # As in the Reflexion paper.
 
 
-class Adviser:
+class Guide:
     """Follows the episodes of one task. This one, the method `none`, only counts them."""
 
     wants_notes = False
@@ -62,7 +62,7 @@ class Adviser:
             self.finish(attempt.episode)
 
 
-class Replay(Adviser):
+class Replay(Guide):
     """Shows the best episode so far, without its errors and cut at its last gain."""
 
     _best = (0.0, 0)
@@ -86,7 +86,7 @@ class TrimmedReplay(Replay):
         return [action for (action, gains), (_, next_gains) in pairwise([*gained, ("", False)]) if gains or next_gains]
 
 
-class Nearest(Adviser):
+class Nearest(Guide):
     """Shows, as an example, the route that solved the task whose goal has the most words in common with this one."""
 
     _solved: Sequence[Trajectory] = ()
@@ -115,7 +115,7 @@ class Nearest(Adviser):
             self._advice = Advice(reference=route, prompt="\n".join([title, *lines]))
 
 
-class Reflexion(Adviser):
+class Reflexion(Guide):
     """Shows the model its own notes on its latest failed attempts."""
 
     wants_notes = True
@@ -140,7 +140,7 @@ class Parts:
     reference: bool = True
 
 
-class MemoryAdviser(Adviser):
+class MemoryGuide(Guide):
     """Records every episode in a memory, and gives its advice once it holds `warmup` episodes of the task."""
 
     def __init__(self, memory: "Memory", warmup: int = 0, parts: Parts | None = None) -> None:
