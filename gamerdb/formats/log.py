@@ -99,6 +99,8 @@ class Log:
     """A reader met calls that it understood, even if none of them ran."""
     shortcut: Callable[[str], Trajectory | None] | None = None
     """A reader's quicker way from a line of JSON to an episode. Where it gives None, the line goes the usual way."""
+    decoded: Callable[[], Iterator[Trajectory] | None] | None = None
+    """Gives the file's episodes, if another process has decoded them."""
     unended_line: int | None = None
     """The last row of a text table, if no line break follows it."""
     endings: dict[str | None, Ending] = field(default_factory=dict)

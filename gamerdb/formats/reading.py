@@ -71,13 +71,16 @@ def _file_logs(
             report(before + int(share * size), total or None)
 
         log = Log(as_text(os.path.realpath(file.path) if file.path else "stdin") or "", options, file.path, file.named)
-        log.episodes = _file_episodes(log, advance)
+        log.episodes = file_episodes(log, advance)
         yield log
         advance(1)
         done += size
 
 
-def _file_episodes(log: Log, advance: Callable[[float], None]) -> Iterator[Trajectory]:
+def file_episodes(log: Log, advance: Callable[[float], None] = lambda share: None) -> Iterator[Trajectory]:
+    if decoded := log.decoded and log.decoded():
+        yield from decoded
+        return
     episode = None
     try:
         if log.path and is_memory(log.path):

@@ -85,6 +85,11 @@ def register_format(name: str, read: Callable[[Json], Any], recognises: Callable
     _formats = {name: Format(name, recognises or (lambda _: False), read_record), **others}
 
 
+def has_own_formats() -> bool:
+    """Whether this program has registered any, which no other process would know."""
+    return tuple(_formats.values()) != _BUILT_IN
+
+
 def format_names() -> list[str]:
     return sorted(_formats)
 

@@ -1,14 +1,12 @@
 """Learning a large scope anew in a process of its own, since that takes seconds and an agent should not wait."""
 
-import os
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 
 from gamerdb.store.forking import PerProcess
 from gamerdb.store.locking import locked
+from gamerdb.store.processes import start_python
 
 _PROGRAM = "import sys; from gamerdb.graph.knowing import catch_up; catch_up(*sys.argv[1:])"
 _waiters: PerProcess[dict[Path, threading.Thread]] = PerProcess(dict)
@@ -22,13 +20,6 @@ def start(memory: Path, scope: str, lock: Path) -> None:
     with suppress(OSError, RuntimeError, ValueError):
         with locked(lock, timeout=0):
             pass
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, str(memory), scope],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, map(str, sys.path)))},
-            start_new_session=True,
-        )
+        process = start_python("-c", _PROGRAM, str(memory), scope, piped=False)
         waiters[lock] = threading.Thread(target=process.wait, daemon=True)
         waiters[lock].start()

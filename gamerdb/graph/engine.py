@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from gamerdb.errors import InputError, MissingExtraError, QueryError
 from gamerdb.store import resources
-from gamerdb.store.engine import GRAPH_SIDE_FILES, translated_errors
+from gamerdb.store.engine import GRAPH_SIDE_FILES, translated_errors, write_parquet
 from gamerdb.store.forking import PerProcess, holding_off_forks
 from gamerdb.store.table import Table
 
@@ -186,10 +186,7 @@ def _parquet_file(columns: Columns) -> Iterator[str]:
     with _scratch_path() as path:
         turn, writer = _writer.get()
         with holding_off_forks(), turn, translated_errors(Path(tempfile.gettempdir())):
-            writer.register("columns", dict(columns))
-            options = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, USE_TMP_FILE false"
-            writer.execute(f"COPY columns TO '{path}' ({options})")
-            writer.unregister("columns")
+            write_parquet(writer, columns, path)
         yield path
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from enum import Enum, auto
 from pathlib import Path
 
@@ -57,6 +57,12 @@ def know(file: MemoryFile, scope: str, earlier: Known | None = None, lag: Lag = 
     elif behind > _CATCH_UP_AT:
         catching_up.start(file.path, scope, Path(f"{path}.lock"))
     return known, Scope(scope, known.knowledge, notes)
+
+
+def known_of(memory: Path, scope: str) -> Known:
+    """For a worker process."""
+    with closing(MemoryFile.open(memory, create=False, timeout=_LONGEST_WAIT)) as file:
+        return know(file, scope)[0]
 
 
 def catch_up(memory: str, scope: str) -> None:

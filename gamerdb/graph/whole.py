@@ -15,7 +15,7 @@ import xxhash
 from gamerdb.errors import QueryError, StoreError
 from gamerdb.graph import scope_level, task_level
 from gamerdb.graph.engine import Graph, StaleGraphError, engine_name
-from gamerdb.graph.knowing import know
+from gamerdb.graph.knowing import know, known_of
 from gamerdb.graph.stamps import code_stamp
 from gamerdb.learning.history import History, history_from
 from gamerdb.learning.paper import Paper
@@ -28,6 +28,8 @@ from gamerdb.store.file import MemoryFile
 from gamerdb.store.notes import read_notes
 from gamerdb.store.table import Table
 
+STEPS_LEARNED_ALONE = 50_000
+"""In a larger memory, workers learn the scopes while this process learns the tasks."""
 _ATTEMPTS = 10
 _SMALLEST_FILE = 16 << 20
 _BYTES_PER_STEP = 200
@@ -122,14 +124,19 @@ class WholeGraph:
             return stamp
 
     def _fill(self, graph: Graph, history: History, settings: Settings) -> None:
-        is_paper = self._method == "paper"
-        model = Paper(history, settings) if is_paper else Situated(history, settings, [Level.EXACT, Level.UNSEEN])
-        task_level.add_landmarks(graph, history, task_level.learn(graph, model))
-        del model
+        from gamerdb.store.pool import Pool
+
         with self._file.reading() as connection:
             noted = [note.scope for note in read_notes(connection)]
         names = sorted({*history.tasks.scope.tolist(), *noted})
-        scopes = [know(self._file, name)[1] for name in names]
+        with closing(Pool()) as pool:
+            is_shared = len(history.steps.action) >= STEPS_LEARNED_ALONE and pool.size > 1
+            jobs = {name: pool.submit(known_of, self._file.path, name) for name in names if is_shared}
+            levels = [Level.EXACT, Level.UNSEEN]
+            model = Paper(history, settings) if self._method == "paper" else Situated(history, settings, levels)
+            task_level.add_landmarks(graph, history, task_level.learn(graph, model))
+            del model
+            scopes = [know(self._file, name, jobs[name].result() if jobs else None)[1] for name in names]
         scope_level.learn(graph, scopes)
         scope_level.add_links(graph, scopes, history)
 

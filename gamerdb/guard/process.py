@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gamerdb.errors import QueryError
+from gamerdb.store.processes import start_python
 
 MEMORY_LIMIT = 2 << 30
 _WATCH_INTERVAL = 0.05
@@ -26,14 +27,7 @@ class Worker:
 
     def __init__(self) -> None:
         try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-W", "ignore", str(Path(__file__).with_name("worker.py"))],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, map(str, sys.path)))},
-                start_new_session=True,  # Ctrl-C is for the caller, who stops the query.
-            )
+            self.process = start_python(str(Path(__file__).with_name("worker.py")), piped=True)
         except OSError as error:
             raise QueryError(f"Cannot start the process that runs queries: {error}") from error
         self.stop = weakref.finalize(self, _stop, self.process)

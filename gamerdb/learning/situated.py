@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gamerdb.learning import tuning
-from gamerdb.learning.arrays import Flags, Floats, Ints, discounted, groups, highest, run_starts, total
+from gamerdb.learning.arrays import Flags, Floats, Ints, discounted, groups, highest, total
 from gamerdb.learning.history import UNKNOWN, History
 from gamerdb.learning.lazy import lazy
 from gamerdb.learning.model import Choices, Model, Moves, Took, Values, per_move, weighted_edges
@@ -149,6 +149,6 @@ class Situated(Model):
 
 
 def _best_of(group: Ints, merit: Floats) -> Ints:
-    """The index of each group's member with the highest merit."""
-    order = np.lexsort((-merit, group))
-    return order[run_starts(group[order])]
+    """The index of each group's first member with the highest merit, in the order of the groups."""
+    tops = np.flatnonzero(merit == highest(group, merit, group.max(initial=0) + 1, -np.inf)[group])
+    return tops[np.unique(group[tops], return_index=True)[1]]

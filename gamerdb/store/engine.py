@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -100,6 +100,14 @@ def copy_in_task_order(connection: Connection, name: str, prefix: str) -> None:
     ((long_rows,),) = connection.execute(sql("long_rows"), tables).fetchall()
     # Even a sort that spills holds 120,000 rows at once, however long they are.
     connection.execute(sql(name) if long_rows <= _MOST_BYTES_SORTED else re.sub(r"ORDER BY [^;]+", "", sql(name)))
+
+
+def write_parquet(connection: Connection, columns: Mapping[str, object], path: str) -> None:
+    """For a file that is read once, right away."""
+    connection.register("columns", dict(columns))
+    options = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, USE_TMP_FILE false"
+    connection.execute(f"COPY columns TO {literal(path)} ({options})")
+    connection.unregister("columns")
 
 
 @contextmanager

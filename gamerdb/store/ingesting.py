@@ -13,12 +13,14 @@ from gamerdb.records import Note
 from gamerdb.redaction import Redactor
 from gamerdb.store import reading, rewriting
 from gamerdb.store.checking import require_sound
+from gamerdb.store.chunks import Chunks
 from gamerdb.store.engine import sql, translated_errors
 from gamerdb.store.entries import Entry, entry_of
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.notes import read_notes, write_notes
-from gamerdb.store.rows import number_copies, to_rows
-from gamerdb.store.staged import add_staged, stage_rows
+from gamerdb.store.pool import Pool
+from gamerdb.store.reading_ahead import read_ahead
+from gamerdb.store.staged import add_staged
 from gamerdb.store.unchanged import Unchanged
 from gamerdb.text import quote
 
@@ -87,11 +89,7 @@ def progress_bar(shown: bool) -> Iterator[Callable[[int, int | None], None] | No
 def ingest(file: MemoryFile, logs: "Iterable[Log]", redactor: Redactor) -> IngestReport:
     with _staging(file, redactor) as stage:
         report = stage.report
-        for number, log in enumerate(logs):
-            if read := stage.unchanged.recall(log):
-                report.already_there += read.episodes
-                report.count(read.is_log, read.notes)
-                continue
+        for number, log in enumerate(read_ahead(_changed(logs, stage), stage.pool)):
             try:
                 episodes = stage.add_all(_entries(log, number))
             except LogError as error:
@@ -131,6 +129,15 @@ def copy(file: MemoryFile, entries: Iterable[Entry], notes: list[Note], redactor
     return stage.report
 
 
+def _changed(logs: "Iterable[Log]", stage: "_Stage") -> "Iterator[Log]":
+    for log in logs:
+        if read := stage.unchanged.recall(log):
+            stage.report.already_there += read.episodes
+            stage.report.count(read.is_log, read.notes)
+        else:
+            yield log
+
+
 def _entries(log: "Log", number: int) -> Iterator[Entry]:
     written = None
     for episode in map(log.options.labelled, log.episodes):
@@ -158,13 +165,13 @@ def _require_one_scope(scopes: set[str], path: Path, scope: str) -> None:
 
 @contextmanager
 def _staging(file: MemoryFile, redactor: Redactor) -> Iterator["_Stage"]:
-    with file.scratch("incoming") as (own, folder):
-        stage = _Stage(own, folder, redactor)
+    with file.scratch("incoming") as (own, folder), closing(Pool()) as pool:
+        stage = _Stage(own, folder, redactor, pool)
         yield stage
         stage.commit()
     if stage.purge_is_due:
         rewriting.purge(file)
-    elif stage.tidying_is_due:
+    elif stage.chunks.tidying_is_due:
         rewriting.tidy(file)
     stage.unchanged.keep(file)
 
@@ -172,21 +179,21 @@ def _staging(file: MemoryFile, redactor: Redactor) -> Iterator["_Stage"]:
 class _Stage:
     """Episodes that have been read and not yet stored."""
 
-    def __init__(self, file: MemoryFile, folder: Path, redactor: Redactor) -> None:
+    def __init__(self, file: MemoryFile, folder: Path, redactor: Redactor, pool: Pool) -> None:
         self.folder = folder
+        self.pool = pool
         self._file = file
         self._redactor = redactor
         self.report = IngestReport()
         self._entries: list[Entry] = []
         self._notes: list[Note] = []
-        self._copies: dict[int, dict[int, int]] = {}
-        self._rows = self._chunk_steps = 0
-        self.steps = 0
-        self.tidying_is_due = self.purge_is_due = False
+        self.steps = self._chunk_steps = 0
+        self.purge_is_due = False
         self.unchanged = Unchanged(file.path, redactor)
         with file.reading() as connection:
             connection.execute(sql("stage"))
             self.unchanged.check(connection)
+        self.chunks = Chunks(file.connection, folder, redactor, pool)
 
     def add_all(self, entries: Iterable[Entry]) -> int:
         added = 0
@@ -213,12 +220,14 @@ class _Stage:
         while self._entries and self._entries[-1].log == log:
             self._entries.pop()
         with translated_errors(self._file.path):
+            self.chunks.stage()
             # Steps are stored only with their episodes.
             self._file.connection.execute("DELETE FROM staged_episodes WHERE log = $1", [log])
 
     def commit(self) -> None:
         self._flush()
         with translated_errors(self._file.path):
+            self.chunks.stage()
             staged = self._file.connection.execute("SELECT count(*) FROM staged_episodes").fetchall()[0][0]
         if not staged and not self._notes:
             return
@@ -234,15 +243,11 @@ class _Stage:
         self.report.updated += added.updated
         self.report.already_there += staged - added.new - added.updated
         self.report.steps += added.steps
-        self.steps, self._copies = 0, {}
+        self.steps, self.chunks.copies = 0, {}
 
     def _flush(self) -> None:
         if self._entries:
-            rows = to_rows(self._entries, self._redactor)
-            number_copies(rows, self._copies)
             with translated_errors(self._file.path):
-                stage_rows(self._file.connection, rows, self._rows)
-            self._rows += len(self._entries)
-            self.tidying_is_due |= rewriting.is_due(rows.episodes)
+                self.chunks.add(self._entries, is_full=self._chunk_steps >= _STEPS_PER_CHUNK)
         self.steps += self._chunk_steps
         self._entries, self._chunk_steps = [], 0

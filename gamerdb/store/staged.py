@@ -1,6 +1,7 @@
 """Bringing many episodes into the file at once, by way of temporary tables."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from gamerdb.store import reading
 from gamerdb.store.engine import Connection, copy_in_task_order, sql
 from gamerdb.store.likeness import hidden_by
 from gamerdb.store.matching import Slot, settle
-from gamerdb.store.rows import Rows
+from gamerdb.store.rows import Columns, Rows
 from gamerdb.store.writing import apply, insert, share_beginnings
 
 _STEPS_PER_BATCH = 100_000
@@ -24,15 +25,29 @@ class Added:
     steps: int = 0
 
 
-def stage_rows(connection: Connection, rows: Rows, first_row: int) -> None:
+def stage_episodes(connection: Connection, rows: Rows, first_row: int) -> None:
     numbers = np.arange(len(rows.places)) + first_row
     insert(connection, "staged_episodes", "incoming_episodes", rows.episodes | {"row": numbers})
+
+
+def steps_to_stage(rows: Rows, first_row: int) -> Columns:
+    """Without the columns that are all NULL, since DuckDB reads those as slowly as texts."""
     steps = rows.steps | {"row": rows.steps["row"] + first_row}
-    if rows.has_step_ids:
-        insert(connection, "staged_steps", "incoming_steps", steps)
-    else:
+    if not rows.has_step_ids:
         del steps["id"], steps["mark"]
-        insert(connection, "staged_steps", "incoming", steps)
+    if set(steps["message"].tolist()) == {None}:
+        del steps["message"]
+    return steps
+
+
+def stage_steps(connection: Connection, steps: Columns | Path, has_ids: bool) -> None:
+    """From `steps_to_stage`, or from a Parquet file of that."""
+    query = "incoming_steps" if has_ids else "incoming"
+    if isinstance(steps, Path):
+        incoming = "WITH incoming AS (FROM read_parquet($1, hive_partitioning = false))"
+        connection.execute(f"INSERT INTO staged_steps BY NAME {incoming} {sql(query)}", [str(steps)])
+    else:
+        insert(connection, "staged_steps", query, steps)
 
 
 def add_staged(connection: Connection, redactor: Redactor) -> Added:
