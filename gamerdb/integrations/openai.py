@@ -142,8 +142,10 @@ def _watched(result: Any, turn: ChatTurn) -> Any:
     with failsafe("record the reply"):
         if isinstance(result, openai.Stream):
             result._iterator = _tapped(result._iterator, turn)
+            _watch_closing(result.response, "close", turn)
         elif isinstance(result, openai.AsyncStream):
             result._iterator = _tapped_async(result._iterator, turn)
+            _watch_closing(result.response, "aclose", turn)
         elif isinstance(result, openai.APIResponse | openai.AsyncAPIResponse):
             _watch_parsing(result, turn)
         elif hasattr(result, "http_response"):
@@ -151,6 +153,17 @@ def _watched(result: Any, turn: ChatTurn) -> Any:
         else:
             _end(turn, result)
     return result
+
+
+def _watch_closing(response: Any, method: str, turn: ChatTurn) -> None:
+    """After a stream was closed early, the same request is a retry, and not another conversation."""
+    close = getattr(response, method)
+
+    def close_and_stop_waiting() -> Any:
+        turn.stop_waiting()
+        return close()
+
+    setattr(response, method, close_and_stop_waiting)
 
 
 def _watch_parsing(response: Any, turn: ChatTurn) -> None:

@@ -234,7 +234,6 @@ def test_a_failed_request_keeps_its_results_and_can_be_repeated(db, server):
     stream = client.chat.completions.create(model="1", messages=history, stream=True)
     next(stream)
     stream.close()
-    del stream
     for chunk in client.chat.completions.create(model="1", messages=history, stream=True):
         if chunk.choices[0].finish_reason:
             break

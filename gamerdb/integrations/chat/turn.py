@@ -91,6 +91,11 @@ class ChatTurn:
                     return HELD_BACK + framed(printable(lesson.text))
         return None
 
+    def stop_waiting(self) -> None:
+        """The model sends no more."""
+        if self.conversation and self.row:
+            self.conversation.waiting.pop(self.row.id, None)
+
     def __enter__(self) -> Self:
         return self
 
@@ -130,5 +135,4 @@ class ChatTurn:
 
     def _release(self) -> None:
         self._ended = True
-        if self.conversation and self.row:
-            self.conversation.waiting.pop(self.row.id, None)
+        self.stop_waiting()
