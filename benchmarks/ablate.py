@@ -28,9 +28,11 @@ _TUNING = "gamerdb.learning.tuning"
 _MODEL = "gamerdb.learning.situated"
 _FOLLOWER = "gamerdb.advice.situated.SituatedFollower"
 _ALF, _FINAL, _PDDL, _NOISY, _SCIENCE = "ALFWorld", "ALFWorld, final score only", "PDDL", "PDDL, noisy", "ScienceWorld"
+_KNOWN = "ALFWorld, one known success"
 SUITES = {
     _ALF: ("alfworld", "--tasks", "even:20"),
     _FINAL: ("alfworld", "--tasks", "even:20", "--feedback", "final"),
+    _KNOWN: ("alfworld", "--tasks", "even:20", "--feedback", "final", "--learn-from", "same", "-n", "1"),
     _PDDL: ("pddl", "--tasks", "even:15"),
     _NOISY: ("pddl", "--tasks", "even:15", "--noisy"),
     _SCIENCE: ("scienceworld", "--tasks", "even:10"),
@@ -47,9 +49,10 @@ class Rule(NamedTuple):
 RULES = {
     "nothing": Rule(None, None, tuple(SUITES)),
     "shortcuts": Rule(f"{_MODEL}.shortcuts", lambda *_: [], (_ALF, _NOISY)),
-    "giving up a shortcut": Rule(f"{_TUNING}.SHORTCUT_MISSES", _NEVER, (_ALF, _NOISY)),
     "milestones": Rule(
-        f"{_MODEL}.milestones", lambda paths, _: np.zeros(len(paths.step), bool), (_ALF, _FINAL, _NOISY, _SCIENCE)
+        f"{_MODEL}.milestones",
+        lambda paths, _: np.zeros(len(paths.step), bool),
+        (_ALF, _FINAL, _KNOWN, _NOISY, _SCIENCE),
     ),
     "observations as state": Rule(
         f"{_MODEL}.shows_state", lambda history: np.zeros(len(history.tasks.name), bool), (_PDDL,)
@@ -59,11 +62,12 @@ RULES = {
     "blame for lost episodes": Rule(f"{_TUNING}.LOSSES_TO_BLAME", _NEVER, (_FINAL,)),
     "danger ahead": Rule(f"{_TUNING}.DANGER_DISCOUNT", 0.0, (_PDDL,)),
     "tried": Rule(f"{_FOLLOWER}.fruitless", lambda _: iter(()), (_ALF, _PDDL)),
-    "leading back": Rule("gamerdb.advice.route.Route.next", lambda _: None, (_ALF,)),
+    "leading back": Rule("gamerdb.advice.route.Route.next", lambda _: None, (_ALF, _KNOWN)),
     "this episode's errors": Rule("gamerdb.advice.recent.Recent.advance", lambda *_: None, (_ALF,)),
 }
 
 Row = dict[str, object]
+_rules_option = click.option("--rule", "rules", type=click.Choice(list(RULES)), multiple=True, default=list(RULES))
 
 
 @click.group()
@@ -75,7 +79,7 @@ def ablate() -> None:
 @click.argument("data")
 @click.argument("out", type=Path)
 @click.option("--suite", "names", type=click.Choice(list(SUITES)), multiple=True, default=list(SUITES))
-@click.option("--rule", "rules", type=click.Choice(list(RULES)), multiple=True, default=list(RULES))
+@_rules_option
 def suites(data: str, out: Path, names: Sequence[str], rules: Sequence[str]) -> None:
     """Success (and progress) at N=32 with the stand-in, on the tuning half and three seeds."""
     _print_table(partial(_successes, data, out, names), rules)
@@ -83,9 +87,10 @@ def suites(data: str, out: Path, names: Sequence[str], rules: Sequence[str]) -> 
 
 @ablate.command()
 @click.argument("log")
-def log(log: str) -> None:
+@_rules_option
+def log(log: str, rules: Sequence[str]) -> None:
     """The backtest on a log with repeated tasks."""
-    _print_table(partial(_backtest, log))
+    _print_table(partial(_backtest, log), rules)
 
 
 @ablate.command()
@@ -100,7 +105,7 @@ def _successes(data: str, out: Path, names: Sequence[str], rule: str) -> Row:
         options = "--methods", "situated", "-n", "32", "--steps", "20", "--seeds", "0,1,2", "--json"
         with redirect_stdout(io.StringIO()) as printed:
             places = "--data", data, "--out", str(out / rule / name)
-            gamerdb(["bench", *SUITES[name], *options, *places], standalone_mode=False)
+            gamerdb(["bench", *options, *SUITES[name], *places], standalone_mode=False)
         (result,) = json.loads(printed.getvalue())["methods"]
         row[name] = f"{100 * result['success_at'][-1]:.0f} ({100 * result['progress_at'][-1]:.0f})"
     return row
@@ -110,7 +115,7 @@ def _backtest(log: str, rule: str) -> Row:
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder, "memory.gamerdb")) as memory:
         memory.ingest(log)
         score = next(each for each in memory.backtest().scores if (each.lacks, each.method) == ("episode", "situated"))
-    names = "top3_hits", "errors_warned", "true_warnings", "false_warnings", "error_auc"
+    names = "first_choice", "top3_hits", "errors_warned", "true_warnings", "false_warnings", "error_auc"
     return {name: f"{getattr(score, name) or 0:.1%}" for name in names}
 
 

@@ -82,8 +82,8 @@ class Situated(Model):
         """Q+ of each step: its gain, and the discounted gain still to come on the best known route from there."""
         paths, choices, settings = self.paths, self.choices, self._settings
         kept = self.scores.kept[paths.step]
-        gain = self.scores.gain[paths.step] * kept * ~self._is_refuted()
-        carry = settings.discount * kept * (~paths.error & ~self.history.is_end[paths.step]) * ~self._is_refuted()
+        gain = self.scores.gain[paths.step] * kept
+        carry = settings.discount * kept * (~paths.error & ~self.history.is_end[paths.step])
         reward, discount = per_move(choices, gain, weight), per_move(choices, carry, weight)
         # Each path alone gives a lower bound, so a long one needs no sweep for each of its steps.
         share = edges.share[choices.move]
@@ -115,16 +115,6 @@ class Situated(Model):
         unjudged = (episodes.outcome == UNKNOWN) & ~episodes.truncated & (episodes.score == 0)
         undecided = paths.is_last & ~paths.error & (self.scores.gain[paths.step] == 0) & unjudged[paths.episode]
         return np.where(undecided | ~counts, _NEXT_TO_NOTHING, np.where(put_right, 1 - self._settings.discount, 1.0))
-
-    def _is_refuted(self) -> Flags:
-        """The steps of shortcuts that later episodes kept passing by."""
-        paths, choices = self.paths, self.choices
-        origin = np.zeros(len(self.history.tasks.name), dtype=np.int64)
-        origin[paths.task[~paths.is_real]] = paths.episode[~paths.is_real]
-        choice = choices.of_step[Level.UNSEEN]
-        visits = np.bincount(choices.situation[choice], paths.is_real & (paths.episode > origin[paths.task]))
-        untried = choices.count(paths.is_real)[choice] == 0
-        return np.asarray(untried & (visits[choices.situation[choice]] >= tuning.SHORTCUT_MISSES))
 
     def _is_detour(self) -> Flags:
         """The steps after which a path came back to where it had been."""

@@ -20,8 +20,6 @@ EPISODES_TO_COMPARE = 3
 """From this many episodes on, a final score is placed by comparing them."""
 LOSSES_TO_BLAME = 2
 DANGER_DISCOUNT = 0.8
-SHORTCUT_MISSES = 3
-"""A shortcut that later episodes passed by this often, and never took, is taken to be impossible."""
 FRONTIER_TRIES = 24
 """An unfinished route is worth taking blindly until this much has been tried from its end."""
 

@@ -159,9 +159,9 @@ def test_a_thing_that_was_taken_and_kept_is_needed(memory):
     assert memory.advise("t").reference == ["take key 1", "open door 1", "leave by door 1"]
 
 
-def test_a_shortcut_that_nobody_can_take_is_given_up(memory):
+def test_a_shortcut_that_errors_is_given_up(memory):
     memory.ingest([WANDERING])
-    memory.ingest([WANDERING | {"steps": WANDERING["steps"][:1], "success": False, "truncated": True}] * 3)
+    memory.ingest([episode("t", [f"{DIRECT[0]}!"], False, truncated=True, observation=WANDERING["observation"])] * 3)
     assert memory.advise("t").reference[0] == "go to desk 1"
 
 
