@@ -19,6 +19,7 @@ from pathlib import Path
 
 import click
 from tabulate import tabulate
+from timing import run_python, typical
 
 from gamerdb import Step, Trajectory
 from gamerdb.formats import read_logs
@@ -128,6 +129,7 @@ def main(logs: tuple[str, ...], sessions: int, runs_each: int) -> None:
         click.echo(f"{first[2]}\n{sessions} sessions, {steps:,} steps, {size / 1e6:.0f} MB. CPU time is in brackets.")
         click.echo(f"init: {_shown([first])}, and again: {_shown([home.timed('init', '--yes')])}\n")
         click.echo(tabulate([_time_hook(home, runs, length) for length in _LENGTHS], "keys", "github"))
+    click.echo(f"\nThe bare imports: {typical(run_python, '-c', 'import duckdb, kuzu, numpy, click'):.2f} s")
 
 
 if __name__ == "__main__":

@@ -27,19 +27,20 @@ def time_ingest(log: Path, db: Path) -> Seconds:
     with Memory(db) as memory:
         ingest = once(memory.ingest, log)
         answer = once(memory.cypher, CYPHER)
+        again = once(memory.ingest, log)
     sizes = {"peak GB": peak_gigabytes(), "file GB": db.stat().st_size / 1e9}
-    return {"ingest": ingest, "ingest to first Cypher answer": ingest + answer, **sizes}
+    return {"ingest": ingest, "ingest, unchanged": again, "ingest to first Cypher answer": ingest + answer, **sizes}
 
 
 def time_python(log: Path, db: Path) -> Seconds:
     with Memory(db) as memory:
         runs = _sample(memory)
-        task = runs[0].task
         return {
             "open": typical(lambda: Memory(db).close()),
             **_time_advice(db, runs, "situated"),
             **{f"paper: {name}": seconds for name, seconds in _time_advice(db, runs, "paper").items()},
-            "advice for a new task": typical(lambda: memory.advise(uuid.uuid4().hex, goal=runs[0].goal or task)),
+            **_time_episodes(db, runs),
+            "lessons": typical(memory.lessons),
             "stats": typical(memory.stats),
             "tasks": typical(memory.tasks),
             "risky": typical(memory.risky),
@@ -64,6 +65,7 @@ def time_commands(log: Path, db: Path) -> Seconds:
         "gamerdb hook, new task": cold("hook", stdin=json.dumps(event | {"prompt": f"Please {run.goal or task}"})),
         "gamerdb stats": cold("stats"),
         "gamerdb show": cold("show", task),
+        "gamerdb lessons": cold("lessons"),
         "gamerdb risky": cold("risky"),
         "gamerdb query": cold("query", CYPHER),
         "gamerdb sql": cold("sql", _SQL),
@@ -78,7 +80,7 @@ def time_mcp(log: Path, db: Path) -> Seconds:
     times: dict[str, list[float]] = {}
 
     def calls() -> Iterator[tuple[str, dict[str, Any]]]:
-        yield from [("risky_actions", {}), ("query", {"cypher": CYPHER})] * 3
+        yield from [("lessons", {}), ("risky_actions", {}), ("query", {"cypher": CYPHER})] * 3
         for run in runs:
             yield "start_episode", {"task": run.task}
             for step in run.steps[:_MOST_STEPS_SAMPLED]:
@@ -112,14 +114,17 @@ def time_maintenance(log: Path, db: Path) -> Seconds:
     with Memory(db) as memory, Memory(db.with_name("merged.gamerdb")) as merged:
         task = _sample(memory)[0].task
         return {
-            "backtest of 5 episodes": once(memory.backtest, limit=5),
             "gamerdb report": once(run_python, "-m", "gamerdb", "report", db.with_suffix(".html"), "--db", db),
-            "ingest again": once(memory.ingest, log),
+            "gamerdb report again": once(run_python, "-m", "gamerdb", "report", db.with_suffix(".html"), "--db", db),
             "check": once(memory.check),
             "export": once(memory.export, copy, overwrite=True),
             "merge": once(merged.merge, copy),
             "forget a task": once(memory.forget, task=task),
         }
+
+
+def time_backtest(log: Path, db: Path) -> Seconds:
+    return {"gamerdb backtest": once(run_python, "-m", "gamerdb", "backtest", "--db", db)}
 
 
 def record(memory: Memory, run: Trajectory) -> None:
@@ -141,19 +146,44 @@ def _sample(memory: Memory) -> list[Trajectory]:
 
 def _time_advice(db: Path, runs: list[Trajectory], method: str) -> Seconds:
     """Each task is met once, so no answer has been given before."""
-    first, later, risks = [], [], []
+    first, later, risks, checks = [], [], [], []
     with Memory(db, method) as memory:
         for run in runs:
             episode = memory.episode(run.task, run.goal, run.observation)
             first.append(once(episode.advice))
             for step in run.steps[:_MOST_STEPS_SAMPLED]:
                 risks.append(once(episode.risk, step.action))
+                checks.append(once(episode.check, step.action))
                 episode.step(**asdict(step))
                 later.append(once(episode.advice))
             episode.discard()
     return {
         "first advice in a task": statistics.median(first),
         "advice": statistics.median(later),
-        "advice, mean": statistics.mean(later),
         "risk, mean": statistics.mean(risks),
+        "check of a call, mean": statistics.mean(checks),
     }
+
+
+def _time_episodes(db: Path, runs: list[Trajectory]) -> Seconds:
+    """Advice over ten steps, the first included, in a process that has already met the scope."""
+    with Memory(db) as memory:
+
+        def per_step(task: str, run: Trajectory) -> float:
+            began = time.perf_counter()
+            episode = memory.episode(task, run.goal, run.observation, scope=run.scope)
+            for step in (run.steps * _MOST_STEPS_SAMPLED)[:_MOST_STEPS_SAMPLED]:
+                episode.advice()
+                episode.step(**asdict(step))
+            episode.discard()
+            return (time.perf_counter() - began) / _MOST_STEPS_SAMPLED
+
+        meeting = per_step(uuid.uuid4().hex, runs[0]) * _MOST_STEPS_SAMPLED
+        rounds = (runs * _TASKS_SAMPLED)[:_TASKS_SAMPLED]
+        return {
+            "a process's first episode": meeting,
+            "a step of a new task": statistics.median(per_step(uuid.uuid4().hex, run) for run in rounds),
+            "a step of a task, met first": statistics.median(per_step(run.task, run) for run in runs),
+            "a step of a task, met before": statistics.median(per_step(run.task, run) for run in rounds),
+            "first advice, once learned": typical(memory.advise, runs[-1].task),
+        }

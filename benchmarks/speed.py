@@ -16,8 +16,11 @@ from timing import Seconds
 
 Results = dict[str, Seconds]
 
-_SIZES = {"1k": 1000, "100k": 100_000, "1M": 1_000_000, "10M": 10_000_000}
-_CASES = "small-tasks:1k,small-tasks:1M,small-tasks:10M,huge-task:1M,long-observations:100k,real-logs:1M"
+_SIZES = {"10k": 10_000, "100k": 100_000, "200k": 200_000, "1M": 1_000_000, "10M": 10_000_000}
+_CASES = (
+    "small-tasks:10k,small-tasks:1M,small-tasks:10M,huge-task:200k,huge-task:1M,long-observations:100k,"
+    "real-logs:100k,real-logs:1M"
+)
 _ALONE = (baselines.time_mem0, baselines.time_td, baselines.measure_growth)
 # Those that write come last, because a write makes the next query rebuild the graph.
 _STAGES = (
@@ -26,6 +29,7 @@ _STAGES = (
     operations.time_python,
     operations.time_commands,
     operations.time_mcp,
+    operations.time_backtest,
     operations.time_recording,
     operations.time_maintenance,
 )
@@ -68,22 +72,24 @@ def main(work: Path, cases: str, logs: tuple[Path, ...], skip: str) -> None:
 
 
 def _targets(results: Results) -> Iterator[list[str]]:
-    million, ten_million = results.get("small-tasks:1M", {}), results.get("small-tasks:10M", {})
-    known = million | {f"{name}, 10M": value for name, value in ten_million.items()}
-    known |= {name: value for stage in _ALONE for name, value in results[stage.__name__].items()}
+    """A name is that of small-tasks:1M, or has its case after it."""
+    known = {f"{name}, {case}": value for case, found in results.items() for name, value in found.items()}
+    for case in ("small-tasks:1M", *(stage.__name__ for stage in _ALONE)):
+        known |= results.get(case, {})
     imports, answer = "importing duckdb, kuzu, numpy, click", "ingest to first Cypher answer"
     for name, against, is_speedup, target in (
+        ("ingest", "DuckDB read_json", False, 3),
+        (answer, "DuckDB read_json", False, 8),
+        (f"{answer}, small-tasks:10M", answer, False, 11),
+        ("ingest, unchanged", "ingest", True, 20),
+        ("a step of a new task", "a step of a new task, small-tasks:10k", False, 1.5),
         ("advice", "mem0 search", True, 20),
         ("record", "mem0 add", True, 2),
         ("gamerdb advise", imports, False, 2),
-        ("gamerdb hook", imports, False, 2),
         ("TD, 64 episodes", "plain TD, 64 episodes", True, 50),
         ("TD, 1M steps", "plain TD, 1M steps", True, 200),
-        ("ingest", "DuckDB read_json", False, 3),
-        (answer, "DuckDB read_json", False, 8),
-        (f"{answer}, 10M", answer, False, 12),
-        ("advice, 10M", "advice", False, 1.5),
-        ("record, 10M", "record", False, 1.5),
+        ("advice, small-tasks:10M", "advice", False, 1.5),
+        ("record, small-tasks:10M", "record", False, 1.5),
         ("recorded singly", "ingested at once", False, 2),
     ):
         if name in known and against in known:
@@ -91,6 +97,16 @@ def _targets(results: Results) -> Iterator[list[str]]:
             wording, met = ("{:.3g}x faster", ratio >= target) if is_speedup else ("{:.3g}x", ratio <= target)
             measured, baseline = _shown(name, known[name]), f"{against}, {_shown(against, known[against])}"
             yield [name, measured, baseline, wording.format(ratio), wording.format(target), "yes" if met else "no"]
+    for name, most in (
+        ("peak GB, small-tasks:10M", 4),
+        ("first advice, once learned, huge-task:1M", 0.05),
+        ("gamerdb backtest, huge-task:200k", 60),
+        ("a step of a new task", 0.002),
+        ("a step of a task, met first", 0.002),
+        ("gamerdb report", 8),
+    ):
+        if name in known:
+            yield [name, _shown(name, known[name]), "", "", _shown(name, most), "yes" if known[name] <= most else "no"]
 
 
 def _shown(name: str, value: float | None) -> str:

@@ -34,7 +34,7 @@ def assert_agreement(memory, run_query):
         (each.trajectory.task, step.action) for each in memory.stored_episodes() for step in each.trajectory.steps[:1]
     }
     listed = 0
-    for name, after in firsts | {(name, "") for name, _ in firsts}:
+    for name, after in sorted(firsts | {(name, "") for name, _ in firsts}):
         advice = memory.advise(name, [after] if after else [])
         for query, items, value in (("suggestions", advice.suggest, "q_pos"), ("avoid", advice.avoid, "q_neg")):
             rows = run_query(query, {"task": name, "after": after})
