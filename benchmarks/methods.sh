@@ -1,18 +1,26 @@
 #!/usr/bin/env bash
-# The stand-in's runs of docs/results.md. They resume: benchmarks/methods.sh DATA OUT [SUITE...]
+# The stand-in's runs of docs/results.md. They resume: benchmarks/methods.sh DATA OUT [RUN...]
 set -euo pipefail
 data=$1 out=$2
 shift 2
 
 bench() {
-    local name=$1 tasks=odd:20
-    shift
-    [ "$suite" = pddl ] && tasks=odd
-    python -m gamerdb bench "$suite" --data "$data" --tasks $tasks -n 64 --steps 20 --seeds "${SEEDS:-0,1,2}" \
-        --out "$out/$suite-$name" "$@"
+    python -m gamerdb bench "$1" --data "$data" --steps 20 --seeds 0,1,2 --tasks "${@:2}"
 }
 
-for suite in ${@:-pddl alfworld scienceworld}; do
-    bench plain --methods none,replay,replay-trimmed,paper,situated
-    bench noisy --methods replay,replay-trimmed,situated --noisy
+for run in ${@:-alfworld pddl pddl-noisy scienceworld pddl-new scienceworld-new}; do
+    suite=${run%-*}
+    case $suite in
+        alfworld) tasks=odd:20 ;;
+        pddl) tasks=odd ;;
+        scienceworld) tasks=odd:10 ;;
+    esac
+    case $run in
+        *-noisy) bench "$suite" $tasks -n 64 --noisy --methods replay,replay-trimmed,situated --out "$out/$run" ;;
+        *-new)
+            bench "$suite" $tasks -n 16 --methods situated --out "$out/$run-empty"
+            bench "$suite" $tasks -n 16 --methods nearest,situated --learn-from even --out "$out/$run"
+            ;;
+        *) bench "$suite" $tasks -n 64 --out "$out/$run" ;;
+    esac
 done
