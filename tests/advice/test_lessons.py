@@ -308,3 +308,11 @@ def test_one_task_that_keeps_failing_does_not_condemn_a_tool(memory):
     assert not lesson.text.startswith("`refund` fails here")
     with memory.episode("new", "Refund order 1042") as attempt:
         assert attempt.check("refund 1042 --return R-7") is None
+
+
+def test_a_pipeline_that_works_speaks_for_each_of_its_programs(memory):
+    broken = bash("du -a | awk '{n += $1} end'", "awk: read error (Is a directory)", True)
+    sound = bash("du -a | awk '{n += $1}'", "12")
+    memory.ingest([session(number, broken if number in (1, 4, 7) else sound) for number in range(9)])
+    assert opening(memory).check(sound["action"]) is None
+    assert opening(memory).risk(sound["action"]) < 0.5

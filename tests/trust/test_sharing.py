@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
 import duckdb
 import pytest
@@ -16,8 +17,15 @@ from gamerdb import Memory
 from gamerdb.errors import BusyError, StoreError
 
 
-def hold(memory):
-    return Memory(memory.path)._file.turn()
+@contextmanager
+def held(memory):
+    """By another thread: a thread takes back what it holds itself."""
+    with ThreadPoolExecutor(1) as other, ExitStack() as turns:
+        other.submit(lambda: turns.enter_context(memory._file.turn())).result()
+        try:
+            yield
+        finally:
+            other.submit(turns.close).result()
 
 
 @posix_only
@@ -183,12 +191,12 @@ def test_a_child_does_not_keep_the_lock_of_a_parent_that_was_killed(db):
             record(memory, "t", "after")
 
 
-@pytest.mark.parametrize("holder", [hold, lambda memory: memory._file.turn()], ids=["another memory", "this one"])
-def test_a_wait_ends_with_the_episode_in_hand(db, holder):
+@pytest.mark.parametrize("is_another", [True, False], ids=["another memory", "this one"])
+def test_a_wait_ends_with_the_episode_in_hand(db, is_another):
     with Memory(db, timeout=0.05) as memory:
         attempt = memory.episode("t")
         attempt.step("a")
-        with holder(memory), pytest.raises(BusyError, match="stayed in use") as failure:
+        with held(Memory(db) if is_another else memory), pytest.raises(BusyError, match="stayed in use") as failure:
             attempt.finish(True)
         assert failure.value.episode is attempt
         assert str(pickle.loads(pickle.dumps(failure.value))) == str(failure.value)
@@ -198,11 +206,11 @@ def test_a_wait_ends_with_the_episode_in_hand(db, holder):
 
 
 def test_an_episode_outlives_the_with_blocks_that_could_not_store_it(db):
-    held = hold(Memory(db))
+    holding = held(Memory(db))
     with pytest.raises(BusyError) as failure, Memory(db, timeout=0.2) as memory, memory.episode("t") as attempt:
         attempt.step("a")
-        held.__enter__()
-    held.__exit__(None, None, None)
+        holding.__enter__()
+    holding.__exit__(None, None, None)
     with pytest.raises(StoreError, match="closed"):
         memory.stats()
     failure.value.episode.finish(False)

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from gamerdb.formats.calls import parse_call
 from gamerdb.learning import tuning
-from gamerdb.learning.scope.calls import Call, aftermath, edits, only_looks
+from gamerdb.learning.scope.calls import Call, aftermath, edits, only_looks, programs_in
 from gamerdb.learning.scope.conditions import Condition, conditions_of
 from gamerdb.learning.scope.examples import Example, is_conversation
 from gamerdb.learning.scope.fixes import Fix, Mishap, fix_of
@@ -69,12 +69,15 @@ def failure_id(kind: str) -> str:
 
 def learn_failures(examples: Sequence[Example], calls: Sequence[Sequence[Call]]) -> list[Failure]:
     """`calls` are those of each example."""
-    by_tool: dict[str, list[tuple[int, Call]]] = defaultdict(list)
+    sound: dict[str, list[tuple[int, Call]]] = defaultdict(list)
     errors = []
     for number, own in enumerate(calls):
         for index, call in enumerate(own):
-            by_tool[call.tool].append((number, call))
-            if call.error is not None:
+            if call.error is None:
+                # An error names one program of a pipeline, and a call that works speaks for all of them.
+                for program in {call.tool, *programs_in(call.step.action, call.step.tool or "")}:
+                    sound[program].append((number, call))
+            else:
                 errors.append(
                     (
                         number,
@@ -90,11 +93,11 @@ def learn_failures(examples: Sequence[Example], calls: Sequence[Sequence[Call]])
             is_missing and owners[narrow] >= _OWN_KIND and (3 * owners[narrow] >= owners[wide] or "'" in narrow)
         )
         grouped[narrow if is_own_kind else wide].append((number, mishap))
-    return [_failure(kind, found, examples, by_tool) for kind, found in grouped.items()]
+    return [_failure(kind, found, examples, sound) for kind, found in grouped.items()]
 
 
 def _failure(
-    kind: str, found: list[tuple[int, Mishap]], examples: Sequence[Example], by_tool: dict[str, list[tuple[int, Call]]]
+    kind: str, found: list[tuple[int, Mishap]], examples: Sequence[Example], sound: dict[str, list[tuple[int, Call]]]
 ) -> Failure:
     mishaps = [mishap for _, mishap in found]
     one_each = {mishap.owner: mishap.call for mishap in mishaps}
@@ -106,7 +109,7 @@ def _failure(
     is_shared = len(one_each) >= tuning.LEAST_OWNERS and error != FAILING_CHECKS
 
     failed = [(number, mishap.call) for number, mishap in found if mishap.call.tool == tool]
-    worked = [(number, call) for number, call in by_tool[tool] if call.error is None]
+    worked = sound[tool]
     bad, good = ([(examples[number].owner, call.circumstances) for number, call in each] for each in (failed, worked))
     conditions = conditions_of(bad, good, error) if is_shared else ()
     if is_shared and _is_outage(worked, failed, conditions, examples):
