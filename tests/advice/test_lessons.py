@@ -288,6 +288,7 @@ def test_risky_counts_each_kind_of_failure(memory):
             "zip: command not found",
         ),
         ("Error: 1 validation error for Pay\namount\n  Field required [type=missing]", "amount: Field required"),
+        ("cp: -r not specified\nTry 'cp --help' for more information.", "cp: -r not specified"),
         ('{"error": {"message": "Card declined"}}', "Card declined"),
         ("building\nConfiguration error:\nno conf.py\nbye", "Configuration error: no conf.py"),
         ("\x1b[31m Tests  1 failed | 2 passed\x1b[0m", FAILING_CHECKS),

@@ -14,8 +14,8 @@ FAILING_CHECKS = "checks fail"
 _LOOKED_AT = 6000
 _WIDTH = 200
 _WRAPPING = re.compile(r"<returncode>-?\d+</returncode>|</?(?:output\w*|error|tool_use_error|warning)>|\x1b\[[0-9;]*m")
-_PREAMBLE = re.compile(
-    r"(?i)(?:exit code:? |process exited |chunk id:|wall time:|original token|output:$|error:?$|> ).*"
+_ASIDE = re.compile(
+    r"(?i)(?:exit code:? |process exited |chunk id:|wall time:|original token|output:$|error:?$|> |try .*--help).*"
 )
 _CHECKS = re.compile(
     r"^(?:FAILED \((?:fail|err)|FAIL[: \t]|--- FAIL|AssertionError|(?:=+ |\s*Tests?:? +|\s*Test Files +)?"
@@ -64,7 +64,7 @@ def telling_line(observation: str) -> str:
         return shorten(text[checks.start() :].lstrip().partition("\n")[0].strip(), _WIDTH)
     if field := _INVALID_FIELD.search(text):  # Pydantic's first line only counts the faults.
         return shorten(f"{field[1]}: {field[2].strip()}", _WIDTH)
-    lines = [line for line in map(str.strip, text.splitlines()) if line and not _PREAMBLE.fullmatch(line)]
+    lines = [line for line in map(str.strip, text.splitlines()) if line and not _ASIDE.fullmatch(line)]
     traceback = text.rpartition("Traceback (most recent call last)")[2] if "Traceback (most" in text else ""
     exceptions = _PYTHON_EXCEPTION.findall(traceback)[:1] or _EXCEPTION.findall(text)[-1:]
     errors = (line for line in lines if _READS_AS_ERROR.search(line[:_WIDTH]))
