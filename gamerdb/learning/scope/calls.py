@@ -16,7 +16,10 @@ from gamerdb.learning.scope.circumstances import Circumstances, Surroundings
 from gamerdb.learning.scope.headlines import headline
 from gamerdb.records import RESPOND, Step, Trajectory
 
-_LOOKS = words("awk cat echo file find glob grep head ls nl pwd read rg sed sort stat tail tree type wc which")
+_LOOKS = words(
+    "awk basename cat cmp comm cut df diff dirname du echo file find glob grep head jq ls md5sum nl printf ps pwd read "
+    "rg sed sha256sum sort stat tail tr tree type uniq wc which zcat"
+)
 _LOOKING_TOOL = re.compile(
     r"(?:get|list|search|find|read|view|think|todo)|git (?:diff|log|show|status)|command -v|.* view$"
 )
