@@ -20,6 +20,8 @@ class Recent:
         """The actions that have errored since anything last changed."""
         self._tool_errors: Counter[str] = Counter()
         self._tool_tries: Counter[str] = Counter()
+        self._errors_running: Counter[str] = Counter()
+        """Of each tool, since anything last worked."""
         self._last: Step | None = None
         self._repeats = 0
 
@@ -32,10 +34,12 @@ class Recent:
         if failed:
             self.errors[step.action] += 1
             self._tool_errors[tool] += 1
+            self._errors_running[tool] += 1
             self.just_failed[step.action] = step
             self._unmended.add(step.action)
         elif step.action != RESPOND and not step.error:
             self.just_failed.clear()
+            self._errors_running.clear()
             if not only_looks(tool):
                 self._unmended.clear()
 
@@ -52,5 +56,7 @@ class Recent:
         if action in self.just_failed:
             return max(prior, tuning.RETRY_FAILS)
         chance = by_tool(action, self._tool_errors[tool], self._tool_tries[tool], prior, tuning.EPISODE_PRIOR)
+        # An agent that is guessing at one tool mostly guesses wrong again.
+        chance = shrunk(self._errors_running[tool], self._errors_running[tool], chance, tuning.EPISODE_PRIOR)
         errors = self.errors[action] * (1 if action in self._unmended else tuning.STALE_ERRORS)
         return shrunk(errors, self._tries[action], chance, tuning.ACTION_PRIOR)

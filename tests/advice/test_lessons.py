@@ -317,3 +317,15 @@ def test_a_pipeline_that_works_speaks_for_each_of_its_programs(memory):
     memory.ingest([session(number, broken if number in (1, 4, 7) else sound) for number in range(9)])
     assert opening(memory).check(sound["action"]) is None
     assert opening(memory).risk(sound["action"]) < 0.5
+
+
+def test_guessing_at_one_tool_is_risky_until_something_works(memory):
+    memory.ingest([session(number, bash("tar -tf a.tar"), bash("du a")) for number in range(9)])
+    attempt = opening(memory)
+    running = memory.episode("another job", project="/srv/kiln")
+    for flags in ("-q", "-y"):
+        running.step(**bash(f"tar {flags} a.tar", "tar: invalid option", True))
+    assert running.risk("Bash(tar -e a.tar)") >= 0.5 > attempt.risk("Bash(tar -e a.tar)")
+    assert running.risk("Bash(du b)") < 0.5
+    running.step(**bash("tar --help"))
+    assert running.risk("Bash(tar -e a.tar)") < 0.5
