@@ -11,11 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
 from timing import Seconds, once, peak_gigabytes, run_python, typical
 
-from gamerdb import Memory
-from gamerdb.records import Trajectory
+from gamerdb import Episode, Memory, Step, Trajectory
 
 CYPHER = "MATCH (a:Action) RETURN a.name, a.q_neg ORDER BY a.q_neg LIMIT 5"
 _SQL = "SELECT tool, count(*) FROM steps GROUP BY tool"
@@ -130,8 +128,12 @@ def time_backtest(log: Path, db: Path) -> Seconds:
 def record(memory: Memory, run: Trajectory) -> None:
     with memory.episode(run.task, run.goal, run.observation) as episode:
         for step in (run.steps * _MOST_STEPS_SAMPLED)[:_MOST_STEPS_SAMPLED]:
-            episode.step(**asdict(step))
+            _take(episode, step)
         episode.finish(run.success)
+
+
+def _take(episode: Episode, step: Step) -> None:
+    episode.step(step.action, step.observation, reward=step.reward, error=step.error, tool=step.tool)
 
 
 def _sample(memory: Memory) -> list[Trajectory]:
@@ -154,7 +156,7 @@ def _time_advice(db: Path, runs: list[Trajectory], method: str) -> Seconds:
             for step in run.steps[:_MOST_STEPS_SAMPLED]:
                 risks.append(once(episode.risk, step.action))
                 checks.append(once(episode.check, step.action))
-                episode.step(**asdict(step))
+                _take(episode, step)
                 later.append(once(episode.advice))
             episode.discard()
     return {
@@ -174,7 +176,7 @@ def _time_episodes(db: Path, runs: list[Trajectory]) -> Seconds:
             episode = memory.episode(task, run.goal, run.observation, scope=run.scope)
             for step in (run.steps * _MOST_STEPS_SAMPLED)[:_MOST_STEPS_SAMPLED]:
                 episode.advice()
-                episode.step(**asdict(step))
+                _take(episode, step)
             episode.discard()
             return (time.perf_counter() - began) / _MOST_STEPS_SAMPLED
 
