@@ -13,7 +13,7 @@ for run in ${@:-alfworld pddl pddl-noisy scienceworld pddl-new scienceworld-new}
     case $suite in
         alfworld) tasks=odd:20 ;;
         pddl) tasks=odd ;;
-        scienceworld) tasks=odd:10 ;;
+        scienceworld) tasks=odd:20 ;;
     esac
     case $run in
         *-noisy) bench "$suite" $tasks -n 64 --noisy --methods replay,replay-trimmed,situated --out "$out/$run" ;;
