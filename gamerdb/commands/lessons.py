@@ -13,7 +13,7 @@ from gamerdb.text import count, printable, quote, shorten
 _EXAMPLES_SHOWN = 3
 
 
-@click.group("lessons", invoke_without_command=True)
+@click.group("lessons", invoke_without_command=True, subcommand_metavar="[COMMAND] [ARGS]...")
 @click.option("--tool", help="Only those of this tool.")
 @click.option(
     "--all", "minor", is_flag=True, help="Also slips and vague failures, which are told only after the error."
