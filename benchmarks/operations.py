@@ -133,7 +133,9 @@ def record(memory: Memory, run: Trajectory) -> None:
 
 
 def _take(episode: Episode, step: Step) -> None:
-    episode.step(step.action, step.observation, reward=step.reward, error=step.error, tool=step.tool)
+    episode.step(
+        step.action, step.observation, reward=step.reward, error=step.error, tool=step.tool, message=step.message
+    )
 
 
 def _sample(memory: Memory) -> list[Trajectory]:
