@@ -61,6 +61,8 @@ RESTRAINT = 0.5
 """How hard a fact's weights are pulled toward 0,"""
 TALK_RESTRAINT = 5.0
 """and those of a word in the talk, of which there are many."""
+OWN_WEIGHT = 0.7
+"""How freely a pattern departs from the others of its tool."""
 PATTERN_DISCOUNT = 0.3
 CONFIDENT = 0.8
 """A pattern is suggested in the prompt from this confidence on or, where agents do worse by themselves, from theirs,"""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gamerdb.learning import tuning
-from gamerdb.learning.arrays import Flags, Floats, Ints
+from gamerdb.learning.arrays import Flags, Floats, Ints, groups
 from gamerdb.learning.scope.examples import Example
 from gamerdb.learning.scope.goals import Vocabulary
 from gamerdb.learning.scope.moments import ALWAYS, TALK, Moment
@@ -107,8 +107,10 @@ def learn_patterns(examples: Sequence[Example], vocabulary: Vocabulary) -> Patte
         0.01 if fact == ALWAYS else tuning.TALK_RESTRAINT if fact.startswith(TALK) else tuning.RESTRAINT
         for fact in facts
     ]
-    weights = fit(table, traits, is_offered, is_right & is_offered, weight[rows], np.array(restraint))
-    return Patterns([*(whole[index] for index in kept), *bare], facts, weights, of_step)
+    patterns = [*(whole[index] for index in kept), *bare]
+    tool = groups(np.array([pattern.tool for pattern in patterns]))[0]
+    weights = fit(table, traits, is_offered, is_right & is_offered, weight[rows], np.array(restraint), tool)
+    return Patterns(patterns, facts, weights, of_step)
 
 
 def _by_tool(tools: list[str], first: int) -> tuple[list[Pattern], Ints]:
