@@ -55,14 +55,14 @@ class PatternFollower:
         for step in self._unread:
             moment.advance(step)
         self._unread.clear()
-        told, facts, actions = moment.told, moment.facts(), []
-        for number, pattern in enumerate(self._known.patterns):
-            states = [told.state(source, pattern.tool) for source in pattern.sources]
+        slots, of_patterns = self._graph.slots
+        (values, states), facts, actions = moment.told.fill(slots), moment.facts(), []
+        for number, (pattern, own) in enumerate(zip(self._known.patterns, of_patterns, strict=True)):
             if not pattern.parts:
                 actions.append(RESPOND if pattern.tool == RESPOND else _NOT_WHOLE)
-            elif all(states):
-                actions.append(pattern.filled([told.pick(source, pattern.tool) or "" for source in pattern.sources]))
-                facts.update([trait_fact(trait, number) for trait in traits_of(tuple(states))])
+            elif all(map(values.__contains__, own)):
+                actions.append(pattern.filled([values[slot] for slot in own]))
+                facts.update([trait_fact(trait, number) for trait in traits_of(tuple([states[slot] for slot in own]))])
             else:
                 actions.append(_NOT_FILLED)
         return sorted(facts & self._known.weights.keys()), actions

@@ -7,6 +7,8 @@ from gamerdb.graph import scope_level
 from gamerdb.graph.engine import Graph
 from gamerdb.graph.scope_level import Scope
 from gamerdb.learning.lazy import lazy
+from gamerdb.learning.scope.patterns import slots_of
+from gamerdb.learning.scope.sources import Slots
 
 SCOPE_QUERIES = ("failures", "lessons", "patterns", "procedures")
 """The named queries that one scope's graph can answer, far sooner than the whole memory's is built."""
@@ -30,6 +32,10 @@ class ScopeGraph:
         graph = Graph(None, tables=scope_level.ADVICE_TABLES)
         scope_level.learn(graph, [self.scope])
         return graph
+
+    @lazy
+    def slots(self) -> tuple[Slots, list[list[int]]]:
+        return slots_of(self.scope.knowledge.patterns)
 
     def query(self, text: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
         return self._graph.query(text, parameters)

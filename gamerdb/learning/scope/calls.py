@@ -77,6 +77,7 @@ def working_tool(action: str, tool: str, error: str | None = None) -> str:
     return (named or [program for program in programs if not only_looks(program)] or [tool])[-1]
 
 
+@lru_cache(maxsize=4096)
 def programs_in(action: str, tool: str) -> list[str]:
     if parse_call(action) or not re.search(r"[\n;&|]", action):
         return [tool]

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ _MOST_ITEMS = 20
 _MOST_WORDS = 30
 _LONGEST_FORM = 60
 _VALUED = ("field", "form")
+_ANY = ()
 _PLAIN = re.compile(r"[a-z][a-z _()-]{0,30}")
 _PHRASES = {
     "field": ("{} is {}", "{} is not {}"),
@@ -55,6 +57,21 @@ class Clause(NamedTuple):
         return _PHRASES[self.fact[0]][not self.truth].format(*self.fact[1:])
 
 
+class Many:
+    """Many calls, by their facts, since asking each call about each clause is slow."""
+
+    def __init__(self, calls: Iterable[Circumstances]) -> None:
+        self._holding: dict[Fact, list[int]] = defaultdict(list)
+        for number, call in enumerate(calls):
+            for fact in (_ANY, *call.facts, *call.fields):
+                self._holding[fact].append(number)
+
+    def where(self, clause: Clause) -> frozenset[int]:
+        known = frozenset(self._holding[clause.fact[:2] if clause.fact[0] in _VALUED else _ANY])
+        having = self._holding[clause.fact]
+        return known.intersection(having) if clause.truth else known.difference(having)
+
+
 class Surroundings:
     """Follows one episode, stored or live."""
 
@@ -83,8 +100,7 @@ class Surroundings:
         if call := parse_call(action):
             facts.update(self._of_arguments(call[1]))
         else:
-            words = [word for command in commands_in(action) for word in command][:_MOST_WORDS]
-            facts.update(("word", word) for word in words if len(word) <= 60 and word.split() == [word])
+            facts.update(_word_facts(action))
         fields = frozenset(fact[:2] for fact in facts if fact[0] in _VALUED)
         return Circumstances(frozenset(fact for fact in facts if fact[0] not in _VALUED or fact[2]), fields)
 
@@ -114,6 +130,12 @@ class Surroundings:
                 yield "overlap", one, other
             if len(arguments[one]) != len(arguments[other]):
                 yield "uneven", one, other
+
+
+@lru_cache(maxsize=4096)
+def _word_facts(action: str) -> list[Fact]:
+    words = [word for command in commands_in(action) for word in command][:_MOST_WORDS]
+    return [("word", word) for word in words if len(word) <= 60 and word.split() == [word]]
 
 
 def _items(name: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]]:

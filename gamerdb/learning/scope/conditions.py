@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from gamerdb.learning import tuning
-from gamerdb.learning.scope.circumstances import Circumstances, Clause, Fact
+from gamerdb.learning.scope.circumstances import Circumstances, Clause, Fact, Many
 from gamerdb.learning.scope.headlines import says_missing
 
 _CLAUSES_PAIRED = 12
@@ -56,10 +56,9 @@ def _best_condition(failed: Seen, worked: Seen, error: str) -> Condition | None:
     """The one that is seldom wrong and least likely to be a coincidence."""
     whole = Condition((), _owners(failed), _owners(worked))
     covers: dict[tuple[frozenset[int], ...], Clause] = {}
+    sides = Many(call for _, call in failed), Many(call for _, call in worked)
     for clause in _clauses(failed, worked, error):
-        cover = tuple(
-            frozenset(n for n, (_, call) in enumerate(calls) if clause.holds(call)) for calls in (failed, worked)
-        )
+        cover = tuple(calls.where(clause) for calls in sides)
         if len(cover[1]) < len(worked):
             covers.setdefault(cover, clause)
 

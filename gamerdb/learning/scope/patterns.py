@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import contains
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from gamerdb.learning.arrays import Flags, Floats, Ints, groups
 from gamerdb.learning.scope.examples import Example
 from gamerdb.learning.scope.goals import Vocabulary
 from gamerdb.learning.scope.moments import ALWAYS, TALK, Moment
+from gamerdb.learning.scope.sources import Slots, Source, State
 from gamerdb.learning.scope.templates import Template, is_reusable, template_of
-from gamerdb.learning.scope.told import Source, State, Told
+from gamerdb.learning.scope.told import Told
 from gamerdb.learning.scope.weights import fit
 from gamerdb.records import RESPOND
 
@@ -73,6 +75,12 @@ def traits_of(states: tuple[int, ...]) -> tuple[str, ...]:
     """Those that hold of a pattern whose sources are in these states."""
     holding = (trait for trait, (some, which, flag) in TRAITS.items() if some(each & flag for each in states[which]))
     return tuple(holding)
+
+
+def slots_of(patterns: Sequence[Pattern]) -> tuple[Slots, list[list[int]]]:
+    """With the numbers of each pattern's own."""
+    slots = Slots((source, pattern.tool) for pattern in patterns for source in pattern.sources)
+    return slots, [[slots.numbers[source, pattern.tool] for source in pattern.sources] for pattern in patterns]
 
 
 def learn_patterns(examples: Sequence[Example], vocabulary: Vocabulary) -> Patterns:
@@ -182,24 +190,24 @@ def _combinations(
 
 def _states(examples: Sequence[Example], vocabulary: Vocabulary, patterns: list[Pattern]) -> list[NDArray[np.int8]]:
     """For each pattern, the `State` of each of its sources at each step that is an example."""
-    slots = list(dict.fromkeys((source, pattern.tool) for pattern in patterns for source in pattern.sources))
+    if not patterns:
+        return []
+    slots, numbers = slots_of(patterns)
     rows = []
     for example in examples:
         told = Told(example.run, vocabulary)
         for step, weight in zip(example.run.steps[: _end_of_examples(example)], example.weights, strict=False):
             if weight:
-                rows.append([told.state(source, tool) for source, tool in slots])
-            if slots:
-                told.advance(step)
-    table = np.array(rows, dtype=np.int8).reshape(len(rows), len(slots))
-    column = {slot: number for number, slot in enumerate(slots)}
-    return [table[:, [column[source, pattern.tool] for source in pattern.sources]] for pattern in patterns]
+                rows.append(bytes(told.fill(slots)[1]))
+            told.advance(step)
+    table = np.frombuffer(b"".join(rows), dtype=np.int8).reshape(len(rows), len(slots.each))
+    return [table[:, own] for own in numbers]
 
 
 def _steps_spelt_by(pattern: Pattern, uses: _Uses, steps: int) -> Flags:
     right = np.zeros(steps, dtype=np.bool_)
     for use in uses[pattern.tool, pattern.parts]:
-        right[use.step] = all(source in sources for source, sources in zip(pattern.sources, use.sources, strict=True))
+        right[use.step] = all(map(contains, use.sources, pattern.sources))
     return right
 
 

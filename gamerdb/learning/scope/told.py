@@ -1,14 +1,13 @@
-"""What an episode has been told, and where. A source names a place and a way to pick from it, in any episode."""
+"""What an episode has been told, and where, and so what each source gives it now."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from enum import IntFlag, StrEnum
-from typing import NamedTuple
 
 from gamerdb.learning.heard import Heard
 from gamerdb.learning.scope.goals import Vocabulary
 from gamerdb.learning.scope.mentions import Mentions
 from gamerdb.learning.scope.places import Entry, Places, result_places, text_places
+from gamerdb.learning.scope.sources import Change, Event, Pick, Slots, Source, UseOf
 from gamerdb.learning.scope.templates import Value, spelt, template_of
 from gamerdb.learning.things import is_id, is_numbered, kind_of, things_of
 from gamerdb.records import RESPOND, Step, Trajectory
@@ -16,49 +15,6 @@ from gamerdb.text import as_json, from_json
 
 _BATCHES_KEPT = 30
 _NEARLY_AS_PLAIN = 0.6
-
-
-class Pick(StrEnum):
-    FIRST = "first"
-    NEXT = "next"
-    """The first that this tool has not been given."""
-    IN_NEXT = "of the next object"
-    NAMED = "just named"
-    ASKED_FOR = "asked for"
-    ALL = "all"
-    ALL_NAMED = "all just named"
-    SHOWED = "what showed"
-    SEARCH = "where to look for"
-    KNOWN = "known"
-    """The place is the value itself, which this episode must have been told."""
-    FIXED = "fixed"
-    """The place is the value itself, which agents come up with untold."""
-
-
-class Source(NamedTuple):
-    place: str
-    pick: Pick
-    keys: tuple[str, ...] | None = None
-    """As in the `Value` that it fills."""
-
-    def __str__(self) -> str:
-        if self.pick in (Pick.KNOWN, Pick.FIXED):
-            return self.place
-        return (
-            f"<{self.pick} {self.place}>" if self.pick in (Pick.SHOWED, Pick.SEARCH) else f"<{self.place}, {self.pick}>"
-        )
-
-
-class State(IntFlag):
-    """Of what a source gives now."""
-
-    FILLED = 1
-    USED = 2
-    NEWS = 4
-    JUST_USED = 8
-    IN_VIEW = 16
-
-
 _TEXT_PICKS = Pick.FIRST, Pick.NEXT
 _FIELD_PICKS = (*_TEXT_PICKS, Pick.IN_NEXT, Pick.NAMED, Pick.ASKED_FOR)
 _LIST_PICKS = Pick.ALL, Pick.ALL_NAMED
@@ -83,19 +39,21 @@ class Told:
         self._unvisited = [thing for thing in things_of(opening) if is_numbered(thing)] if self.roles else []
         self._moved: set[str] = set()
         self._found: dict[str, dict[str, str]] = defaultdict(dict)
-        self._picked: dict[tuple[Source, str], str | None] = {}
-        self._scored: dict[str, dict[bool, list[tuple[float, Entry]]]] = defaultdict(dict)
+        self._changes: set[Change] = {Event.START}
+        self._filled: dict[int, str] = {}
+        self._holding: dict[str, set[str]] = defaultdict(set)
+        self._unindexed: list[Places] = []
         self._see(opening, "the start", [])
         self._note(text_places("the user's words", goal) | {name: [Entry(kind)] for kind, name in self.roles.items()})
         self._note({place.replace("in view", "the start", 1): each for place, each in self.in_view.items()})
 
     def advance(self, step: Step) -> None:
         observation, tool = step.observation or "", step.tool or ""
-        self._picked.clear()
+        self._changes.add(Event.STEP)
         self.heard.add(observation, step.message)
         if step.action == RESPOND:
             self._mentions.hear(step.message or "", observation)
-            self._scored.clear()
+            self._changes.add(Event.TALK)
             self._last_text = observation
             self._note(
                 text_places("the agent's words", step.message or "") | text_places("the user's words", observation)
@@ -104,6 +62,7 @@ class Told:
         values = template_of(step.action).values
         texts = [value.text for value in values]
         self._used[tool].update(texts)
+        self._changes.add(UseOf(tool))
         self._news.clear()
         if not step.error:
             self._just_used = set(texts)
@@ -114,18 +73,24 @@ class Told:
 
     def pick(self, source: Source, tool: str) -> str | None:
         """The value that a source gives now, for a call of this tool."""
-        key = source, tool
-        if key not in self._picked:
-            self._picked[key] = _spelling(self._entries_picked(source, self._used[tool]), source)
-        return self._picked[key]
+        return _spelling(self._entries_picked(source, self._used[tool]), source)
 
-    def state(self, source: Source, tool: str) -> int:
-        """`State`'s flags as a plain number, which is far quicker."""
-        text = self.pick(source, tool)
-        if text is None:
-            return 0
-        used, news = text in self._used[tool], source.place in self._news
-        return 1 | used << 1 | news << 2 | (text in self._just_used) << 3 | (text in self._last_text) << 4
+    def fill(self, slots: Slots) -> tuple[dict[int, str], list[int]]:
+        """The values of the slots that have one, and each slot's `State` as a plain number. Give the same each time."""
+        for number in slots.touched_by(self._changes):
+            if (text := self.pick(*slots.each[number])) is None:
+                self._filled.pop(number, None)
+            else:
+                self._filled[number] = text
+        self._changes.clear()
+        states = [0] * len(slots.each)
+        used, news, just_used, view = self._used, self._news, self._just_used, self._last_text
+        for number, text in self._filled.items():
+            (place, _, _), tool = slots.each[number]
+            states[number] = (
+                1 | (text in used[tool]) << 1 | (place in news) << 2 | (text in just_used) << 3 | (text in view) << 4
+            )
+        return self._filled, states
 
     def sources_of(self, value: Value, tool: str, ahead: Sequence[Step]) -> list[Source]:
         """The sources that account for a value of the first step `ahead`. A part in the goal comes before all else."""
@@ -154,7 +119,7 @@ class Told:
     def _places_of(self, value: Value, tool: str) -> Iterator[Source]:
         first = from_json(value.text)[:1] if value.keys == () else None
         wanted = spelt(first[0]) if first else value.text
-        for place in (*self._places, *self.in_view):
+        for place in (*self._places, *self.in_view) if value.keys else self._may_hold(wanted):
             entries = self._entries(place)
             if not (isinstance(entries[0].value, list) if value.keys else wanted in [entry.text for entry in entries]):
                 continue
@@ -165,6 +130,13 @@ class Told:
             for pick in (*picks, *_LIST_PICKS) if value.keys == () else picks:
                 if self.pick(source := Source(place, pick, value.keys), tool) == value.text:
                     yield source
+
+    def _may_hold(self, text: str) -> list[str]:
+        while self._unindexed:
+            for place, entries in self._unindexed.pop().items():
+                for entry in entries:
+                    self._holding[entry.text].add(place)
+        return sorted(place for place in self._holding.get(text, ()) if place in self._places or place in self.in_view)
 
     def _entries(self, place: str) -> list[Entry]:
         """The latest first."""
@@ -195,11 +167,9 @@ class Told:
         return self._mentioned(place, pick, used)
 
     def _mentioned(self, place: str, pick: Pick, used: set[str]) -> list[Entry]:
-        lately, known = pick is not Pick.ASKED_FOR, self._scored[place]
-        if lately not in known:
-            distinct = {entry.text: entry for batch in self._places[place] for entry in batch}
-            known[lately] = self._mentions.scored(list(distinct.values()), lately=lately)
-        scored = [(score, entry) for score, entry in known[lately] if lately or entry.text not in used]
+        lately = pick is not Pick.ASKED_FOR
+        scored = self._mentions.scored(place, self._places.get(place, []), lately=lately)
+        scored = [(score, entry) for score, entry in scored if lately or entry.text not in used]
         least = max([score for score, _ in scored], default=0) * (_NEARLY_AS_PLAIN if pick is Pick.ALL_NAMED else 1)
         best = [entry for score, entry in scored if score >= least]
         return best[::-1] if pick is Pick.NAMED else best
@@ -212,6 +182,7 @@ class Told:
 
     def _see(self, observation: str, tool: str, acted_on: list[str]) -> None:
         self._last_text = observation
+        self._changes.update(self.in_view)
         if fields := result_places(tool, observation):
             self.in_view = {}
             self._note(fields)
@@ -223,12 +194,15 @@ class Told:
                 self.seen.add(role)
                 if len(acted_on) == 1 and acted_on != [thing]:
                     self._found[role][thing] = acted_on[0]
+        self._changes.update(self.in_view)
+        self._unindexed.append(self.in_view)
 
     def _note(self, places: Places) -> None:
         self._news.update(places)
+        self._changes.update(places)
+        self._unindexed.append(places)
         for place, entries in places.items():
             self._places[place] = [*self._places[place][1 - _BATCHES_KEPT :], entries]
-            self._scored.pop(place, None)
 
 
 def _spelling(entries: list[Entry], source: Source) -> str | None:
