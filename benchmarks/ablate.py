@@ -114,7 +114,10 @@ def _successes(data: str, out: Path, names: Sequence[str], rule: str) -> Row:
 def _backtest(log: str, rule: str) -> Row:
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder, "memory.gamerdb")) as memory:
         memory.ingest(log)
-        score = next(each for each in memory.backtest().scores if (each.lacks, each.method) == ("episode", "situated"))
+        # A worker would have every rule switched on.
+        with patch("gamerdb.backtest.replay.EPISODES_REPLAYED_ALONE", float("inf")):
+            scores = memory.backtest().scores
+        score = next(each for each in scores if (each.lacks, each.method) == ("episode", "situated"))
     names = "first_choice", "top3_hits", "errors_warned", "true_warnings", "false_warnings", "error_auc"
     return {name: f"{getattr(score, name) or 0:.1%}" for name in names}
 

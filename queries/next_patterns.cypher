@@ -1,7 +1,7 @@
 // The likeliest next calls on a new task, given the $facts that hold, with more weight on those that lead to success.
 // An episode gives $actions: each pattern with its own values, "" if it is not whole, and "-" if it cannot be filled.
 // default scope = ""
-// default facts = ["always", "it is the start", "nothing has been done"]
+// default facts = ["an episode begins"]
 // default actions = [""]
 MATCH (f:Fact)-[speaks:SPEAKS_FOR]->(p:Pattern)
 WHERE f.name IN $facts AND $scope IN ['', f.scope]

@@ -39,6 +39,7 @@ class SituatedTask:
         )
         self._best_start = model.choices.situation.item(model.choices.of_step[Level.EXACT, model.best_opening[0]])
         self._routes: dict[int, list[Stage]] = {}
+        self._harms: dict[int, str] = {}
 
     def follow(self, observation: str | None) -> "SituatedFollower":
         return SituatedFollower(self, observation)
@@ -58,7 +59,12 @@ class SituatedTask:
         return {tool: TrackRecord(int(errors[number]), int(tries[number])) for tool, number in numbers.items()}
 
     def harm(self, choice: int) -> str:
-        """Why a choice's Q- is low."""
+        """Why a choice's Q- is low. Finding out can take a pass over all steps."""
+        if choice not in self._harms:
+            self._harms[choice] = self._harm(choice)
+        return self._harms[choice]
+
+    def _harm(self, choice: int) -> str:
         model, history, took = self.model, self.history, self.took
         number, tries, errors = model.choices.action.item(choice), took.tries.item(choice), took.errors.item(choice)
         taken = history.steps.action == number if 2 * errors < tries else None

@@ -60,14 +60,13 @@ def forecasts(run: Trajectory, forecaster: Forecaster) -> Iterator[Forecast]:
 
 
 class Tally:
-    def __init__(self, has_outcomes: bool) -> None:
-        self._has_outcomes = has_outcomes
+    def __init__(self) -> None:
         self.calls: list[Forecast] = []
         self._steps: list[Forecast] = []
         self._sound: list[Forecast] = []
         self._other: list[Forecast] = []
 
-    def add(self, run: Trajectory, forecaster: Forecaster) -> None:
+    def add(self, run: Trajectory, forecaster: Forecaster, *, has_outcomes: bool) -> None:
         for forecast in forecasts(run, forecaster):
             self._steps.append(forecast)
             if not forecast.is_call:
@@ -75,8 +74,14 @@ class Tally:
             self.calls.append(forecast)
             if forecast.error or run.success is False:
                 self._other.append(forecast)
-            elif run.success or not self._has_outcomes:
+            elif run.success or not has_outcomes:
                 self._sound.append(forecast)
+
+    def extend(self, other: "Tally") -> None:
+        self.calls += other.calls
+        self._steps += other._steps
+        self._sound += other._sound
+        self._other += other._other
 
     def score(self, lacks: str, method: str) -> Score:
         calls = self.calls

@@ -35,7 +35,7 @@ _LARGEST_READING_POOL = 1 << 30
 _POOL_PER_STEP = 512
 _STEPS_PER_THREAD = 100_000
 _MOST_CSV_ROWS = 1000
-_MOST_NAMES = 200
+_MOST_PARAMETER_ROWS = 200
 _FIRST_MATCH = re.compile(r"^MATCH .*", re.MULTILINE)
 
 
@@ -105,14 +105,15 @@ class Graph:
             with _file_of(columns) as (path, how):
                 self.run(f"COPY `{table}` FROM '{path}' ({how}{options})")
 
-    def add_names(self, table: str, names: NDArray[Any]) -> None:
-        """Nodes with only their number and name. A few load three times sooner as a parameter than from a file."""
-        if len(names) > _MOST_NAMES:
-            with _parquet_file({"id": np.arange(len(names)), "name": names}) as path:
-                self.run(f"COPY `{table}` (id, name) FROM '{path}' (file_format = 'parquet')")
-        else:
-            create = f"UNWIND range(1, size($names)) AS n CREATE (:`{table}` {{id: n - 1, name: $names[n]}})"
-            self._connection.execute(create, {"names": names.tolist()})
+    def add_nodes(self, table: str, columns: Columns) -> None:
+        """With only these properties. A few load several times sooner as parameters than from a file."""
+        if (rows := len(columns["id"])) > _MOST_PARAMETER_ROWS:
+            with _file_of(columns) as (path, how):
+                self.run(f"COPY `{table}` ({', '.join(columns)}) FROM '{path}' ({how})")
+        elif rows:
+            properties = ", ".join(f"{name}: ${name}[n]" for name in columns)
+            lists = {name: values.tolist() for name, values in columns.items()}
+            self._connection.execute(f"UNWIND range(1, {rows}) AS n CREATE (:`{table}` {{{properties}}})", lists)
 
     def arrays(self, name: str) -> list[NDArray[np.int64]]:
         """The lists that a file of queries/ collects."""
@@ -174,7 +175,7 @@ def _file_of(columns: Columns) -> Iterator[tuple[str, str]]:
         with _parquet_file(columns) as path:
             yield path, "file_format = 'parquet'"
         return
-    with _scratch_path() as path:
+    with _scratch_path(is_small=True) as path:
         with translated_errors(Path(tempfile.gettempdir())), Path(path).open("w", newline="") as file:
             csv.writer(file).writerows(zip(*(values.tolist() for values in columns.values()), strict=True))
         yield path, "file_format = 'csv', header = false, auto_detect = false"
@@ -191,10 +192,11 @@ def _parquet_file(columns: Columns) -> Iterator[str]:
 
 
 @contextmanager
-def _scratch_path() -> Iterator[str]:
+def _scratch_path(*, is_small: bool = False) -> Iterator[str]:
     if sys.platform == "linux":
-        # A file with no name cannot outlive a killed process.
-        with tempfile.TemporaryFile() as file:
+        # A file with no name cannot outlive a killed process. One on a disk takes longer to make than to load.
+        in_ram = is_small and hasattr(os, "memfd_create")
+        with os.fdopen(os.memfd_create("rows")) if in_ram else tempfile.TemporaryFile() as file:
             yield f"/dev/fd/{file.fileno()}"
     else:
         with tempfile.TemporaryDirectory(prefix="gamerdb-") as folder:

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+from xxhash import xxh3_128_intdigest
+
 from gamerdb.graph import scope_level
 from gamerdb.graph.engine import Graph
 from gamerdb.graph.scope_level import Scope
@@ -12,6 +15,7 @@ from gamerdb.learning.scope.sources import Slots
 
 SCOPE_QUERIES = ("failures", "lessons", "patterns", "procedures")
 """The named queries that one scope's graph can answer, far sooner than the whole memory's is built."""
+_ANSWERS_KEPT = 512
 
 
 class Odds(NamedTuple):
@@ -26,6 +30,7 @@ class ScopeGraph:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
+        self._answers: dict[int, list[Odds]] = {}
 
     @lazy
     def _graph(self) -> Graph:
@@ -41,8 +46,13 @@ class ScopeGraph:
         return self._graph.query(text, parameters)
 
     def next_patterns(self, facts: Sequence[str], actions: Sequence[str]) -> list[Odds]:
-        rows = self._graph.named("next_patterns", {"scope": "", "facts": facts, "actions": actions})
-        return [Odds(*row[:-1]) for row in rows]
+        question = xxh3_128_intdigest(msgspec.msgpack.encode((facts, actions)))
+        if (answer := self._answers.get(question)) is None:
+            rows = self._graph.named("next_patterns", {"scope": "", "facts": facts, "actions": actions})
+            if len(self._answers) >= _ANSWERS_KEPT:
+                self._answers = {}
+            answer = self._answers[question] = [Odds(*row[:-1]) for row in rows]
+        return answer
 
     @lazy
     def lessons(self) -> list[str]:

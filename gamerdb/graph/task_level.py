@@ -19,7 +19,8 @@ def learn(graph: Graph, model: Model, *, for_advice: bool = False) -> Values:
     order = number.argsort()
     values = model.learn(Moves(source[order], target[order]))
     if for_advice:
-        graph.add_names("Action", model.history.actions.name)
+        names = model.history.actions.name
+        graph.add_nodes("Action", {"id": np.arange(len(names)), "name": names})
     else:
         graph.copy("Action", action_columns(model.history, values))
     graph.copy("TOOK", _took(model, values))
@@ -65,7 +66,7 @@ def _load_situations(graph: Graph, model: Model) -> None:
         "score": score,
         "is_start": is_start,
     }
-    graph.copy("Situation", situations)
+    graph.add_nodes("Situation", situations)
     step = choices.step_of_move
     choice = choices.of_step[0, step]
     ends = {"source": choices.situation[choice], "target": choices.target[0, step]}

@@ -8,14 +8,14 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import xxhash
 
 from gamerdb.errors import QueryError, StoreError
 from gamerdb.graph import scope_level, task_level
 from gamerdb.graph.engine import Graph, StaleGraphError, engine_name
-from gamerdb.graph.knowing import know, known_of
+from gamerdb.graph.knowing import Known, know, known_of
 from gamerdb.graph.stamps import code_stamp
 from gamerdb.learning.history import History, history_from
 from gamerdb.learning.paper import Paper
@@ -23,10 +23,15 @@ from gamerdb.learning.situated import Situated
 from gamerdb.learning.situations import Level
 from gamerdb.settings import Settings
 from gamerdb.store import drafts, experience, reading
-from gamerdb.store.engine import GRAPH_SIDE_FILES, Connection, translated_errors
+from gamerdb.store.engine import GRAPH_SIDE_FILES, Connection, sql, translated_errors
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.notes import read_notes
 from gamerdb.store.table import Table
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from gamerdb.store.pool import Pool
 
 STEPS_LEARNED_ALONE = 50_000
 """In a larger memory, workers learn the scopes while this process learns the tasks."""
@@ -100,14 +105,17 @@ class WholeGraph:
 
     def _build(self) -> str:
         """Returns the stamp. No graph is left where `forget` removed the workspace meanwhile."""
-        with ExitStack() as stack:
+        from gamerdb.store.pool import Pool
+
+        with ExitStack() as stack, closing(Pool()) as pool:
             # The workspace comes before the data, so that `forget` finds every build that could hold what it removes.
             folder = stack.enter_context(drafts.workspace(self._file.path, "graph"))
+            jobs = self._start_scopes(pool)
             stamp, settings, history = self._read_all(folder)
             _require_room(folder, history)
             try:
                 with closing(Graph(folder / "graph", len(history.steps.action))) as graph:
-                    self._fill(graph, history, settings)
+                    self._fill(graph, history, settings, jobs)
                     graph.run("CREATE NODE TABLE Stamp (value STRING PRIMARY KEY)")
                     graph.run(f"CREATE (:Stamp {{value: '{stamp}'}}); CHECKPOINT")
             except RuntimeError as error:
@@ -123,20 +131,23 @@ class WholeGraph:
                     self._install(folder, stamp)
             return stamp
 
-    def _fill(self, graph: Graph, history: History, settings: Settings) -> None:
-        from gamerdb.store.pool import Pool
+    def _start_scopes(self, pool: "Pool") -> dict[str, "Future[Known | None]"]:
+        with self._file.reading() as connection:
+            scopes = reading.rows(connection, sql("scopes"), {"scope": None})
+        is_shared = sum(row["steps"] for row in scopes) >= STEPS_LEARNED_ALONE and pool.size > 1
+        return {row["scope"]: pool.submit(known_of, self._file.path, row["scope"]) for row in scopes if is_shared}
 
+    def _fill(
+        self, graph: Graph, history: History, settings: Settings, jobs: Mapping[str, "Future[Known | None]"]
+    ) -> None:
+        levels = [Level.EXACT, Level.UNSEEN]
+        model = Paper(history, settings) if self._method == "paper" else Situated(history, settings, levels)
+        task_level.add_landmarks(graph, history, task_level.learn(graph, model))
+        del model
         with self._file.reading() as connection:
             noted = [note.scope for note in read_notes(connection)]
         names = sorted({*history.tasks.scope.tolist(), *noted})
-        with closing(Pool()) as pool:
-            is_shared = len(history.steps.action) >= STEPS_LEARNED_ALONE and pool.size > 1
-            jobs = {name: pool.submit(known_of, self._file.path, name) for name in names if is_shared}
-            levels = [Level.EXACT, Level.UNSEEN]
-            model = Paper(history, settings) if self._method == "paper" else Situated(history, settings, levels)
-            task_level.add_landmarks(graph, history, task_level.learn(graph, model))
-            del model
-            scopes = [know(self._file, name, jobs[name].result() if jobs else None)[1] for name in names]
+        scopes = [know(self._file, name, jobs[name].result() if name in jobs else None)[1] for name in names]
         scope_level.learn(graph, scopes)
         scope_level.add_links(graph, scopes, history)
 

@@ -14,7 +14,7 @@ from gamerdb.store import engine, rewriting
 from gamerdb.store.entries import Entry
 from gamerdb.store.pool import Pool
 from gamerdb.store.rows import Rows, number_copies, to_rows
-from gamerdb.store.staged import stage_episodes, stage_steps, steps_to_stage
+from gamerdb.store.staged import stage_episodes, stage_step_files, stage_steps, steps_to_stage
 
 _decode = msgspec.msgpack.Decoder(list[Entry]).decode
 _redactor_for = lru_cache(maxsize=1)(Redactor)
@@ -36,6 +36,7 @@ class Chunks:
         self._pool = pool
         self._waiting: deque[_Chunk] = deque()
         self._rows = 0
+        self._files: list[Path] = []
         self.copies: dict[int, dict[int, int]] = {}
         self.tidying_is_due = False
 
@@ -52,15 +53,20 @@ class Chunks:
         while len(self._waiting) > leaving:
             entries, first_row, job = self._waiting.popleft()
             if job and (rows := job.result()):
-                path = self._steps_file(first_row)
-                stage_steps(self._connection, path, rows.has_step_ids)
-                path.unlink(missing_ok=True)
+                self._files.append(self._steps_file(first_row))
+                stage_step_files(self._connection, self._files)
             else:
                 rows = to_rows(entries, self._redactor)
                 stage_steps(self._connection, steps_to_stage(rows, first_row), rows.has_step_ids)
             number_copies(rows, self.copies)
             stage_episodes(self._connection, rows, first_row)
             self.tidying_is_due |= rewriting.is_due(rows.episodes)
+
+    def clear(self) -> None:
+        """Once what was staged is stored."""
+        self.copies = {}
+        while self._files:
+            self._files.pop().unlink()
 
     def _steps_file(self, first_row: int) -> Path:
         return self._folder / f"steps-{first_row}.parquet"

@@ -243,7 +243,8 @@ class _Stage:
         self.report.updated += added.updated
         self.report.already_there += staged - added.new - added.updated
         self.report.steps += added.steps
-        self.steps, self.chunks.copies = 0, {}
+        self.steps = 0
+        self.chunks.clear()
 
     def _flush(self) -> None:
         if self._entries:

@@ -1,5 +1,6 @@
-"""The worker processes of a large ingest."""
+"""Worker processes, for the large jobs of an ingest, a graph or a backtest."""
 
+import gc
 import os
 import pickle
 import signal
@@ -63,6 +64,7 @@ def _stop(worker: "subprocess.Popen[bytes]") -> None:
 def serve() -> None:
     """A worker's loop."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that an unpacked log is removed.
+    gc.set_threshold(100_000)  # Jobs make many objects and few cycles.
     jobs, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     while jobs.peek(1):  # type: ignore[union-attr]
         function, arguments = pickle.load(jobs)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gamerdb.redaction import Redactor
 from gamerdb.redaction.syntax import MARK
 from gamerdb.store import reading
-from gamerdb.store.engine import Connection, copy_in_task_order, sql
+from gamerdb.store.engine import Connection, copy_in_task_order, literal, sql
 from gamerdb.store.likeness import hidden_by
 from gamerdb.store.matching import Slot, settle
 from gamerdb.store.rows import Columns, Rows
@@ -40,14 +40,15 @@ def steps_to_stage(rows: Rows, first_row: int) -> Columns:
     return steps
 
 
-def stage_steps(connection: Connection, steps: Columns | Path, has_ids: bool) -> None:
-    """From `steps_to_stage`, or from a Parquet file of that."""
-    query = "incoming_steps" if has_ids else "incoming"
-    if isinstance(steps, Path):
-        incoming = "WITH incoming AS (FROM read_parquet($1, hive_partitioning = false))"
-        connection.execute(f"INSERT INTO staged_steps BY NAME {incoming} {sql(query)}", [str(steps)])
-    else:
-        insert(connection, "staged_steps", query, steps)
+def stage_steps(connection: Connection, steps: Columns, has_ids: bool) -> None:
+    """From `steps_to_stage`."""
+    insert(connection, "held_steps", "incoming_steps" if has_ids else "incoming", steps)
+
+
+def stage_step_files(connection: Connection, paths: list[Path]) -> None:
+    """Parquet files of `steps_to_stage` are read where they are, so they must stay until their steps are stored."""
+    files = ", ".join(map(literal, paths))
+    connection.execute(sql("stage_files").format(files=files))
 
 
 def add_staged(connection: Connection, redactor: Redactor) -> Added:

@@ -14,6 +14,7 @@ from formats.samples import SAMPLES, write
 from support import episode, write_log
 
 from gamerdb import Memory
+from gamerdb.backtest import parts, replay
 from gamerdb.formats import reading, register_format, registry
 from gamerdb.graph import knowing, whole
 from gamerdb.store import chunks, ingesting, pool, reading_ahead
@@ -103,6 +104,19 @@ def test_workers_learn_the_scopes_of_a_large_graph(tmp_path, monkeypatch):
     monkeypatch.setattr(whole, "STEPS_LEARNED_ALONE", 0)
     learned = counted(monkeypatch, knowing, "learn_scope")
     assert patterns("shared.gamerdb") == alone != []
+    assert learned == []
+
+
+def test_workers_replay_a_backtest_as_one_process_does(db, monkeypatch):
+    routes = (["force!", "ask", "open"], ["ask", "open"], ["ask", "wait", "open"])
+    with Memory(db) as memory:
+        memory.ingest(episode(task, route, True) for task in "tuvw" for route in routes)
+        alone = memory.backtest()
+        make_all_large(monkeypatch)
+        monkeypatch.setattr(replay, "EPISODES_REPLAYED_ALONE", 0)
+        learned = counted(monkeypatch, parts, "learn_scope")
+        assert memory.backtest() == alone
+    assert alone.steps == 32
     assert learned == []
 
 

@@ -1,5 +1,6 @@
 """All that is learned of one scope, as plain data that the graph is loaded from."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from gamerdb.learning.sweep import Edges, sweep
 from gamerdb.records import RESPOND, Trajectory
 
 START = Pattern("(start)")
+_OPENING = "an episode begins"
+"""For a query with no episode behind it. The other facts say nothing of a pattern where it could not be filled."""
 _LEAST_WEIGHT = 0.02
 _LONGEST_ACTION = 20_000
 _CHARACTERS_PER_STEP = 200
@@ -85,14 +88,16 @@ def learn_scope(episodes: Sequence[Trajectory], for_patterns: Sequence[bool]) ->
     ends = np.cumsum([len(example.run.steps) for example in some])
     of_steps = dict(zip(chosen, (each.tolist() for each in np.split(found.of_step, ends[:-1])), strict=True))
     records, danger = _records(found, examples, calls, of_steps)
+    then = _then(examples, of_steps, start := len(found.patterns))
+    openings = {edge.target: math.log(edge.times) for edge in then if edge.source == start}
     return msgspec.structs.replace(
         lessons,
         vocabulary=vocabulary,
         patterns=[*found.patterns, START],
         records=[*records, TrackRecord()],
         danger=[*danger, 0.0],
-        then=_then(examples, of_steps, len(found.patterns)),
-        weights=_weights(found),
+        then=then,
+        weights=_weights(found) | {_OPENING: openings},
         instances=_instances(episodes, of_steps),
         confident=_confident(some, found),
         fails_with=_fails_with(lessons.failures, found.patterns, examples, of_steps),

@@ -17,7 +17,7 @@ def fit(
 
     `facts` has a row for each moment. So have `offered`, `right` and each of `traits`, with a column for each
     pattern. Several patterns are right at once where they spell one action. `restraint` is of each fact, and `tool` of
-    each pattern. A weight is the sum of the pattern's own, its tool's and one for all, so rare patterns borrow evidence.
+    each pattern. A weight adds up the pattern's own, its tool's and one for all, so rare patterns borrow evidence.
     """
     x, z, hits = facts.astype(np.float32), traits.astype(np.float32), right.astype(np.float32)
     barred = np.where(offered, 0, -np.inf).astype(np.float32)
