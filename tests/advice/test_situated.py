@@ -159,6 +159,36 @@ def test_a_thing_that_was_taken_and_kept_is_needed(memory):
     assert memory.advise("t").reference == ["take key 1", "open door 1", "leave by door 1"]
 
 
+def test_each_needed_step_is_taken_where_it_was_taken(memory):
+    memory.ingest(
+        [
+            household(
+                ("go to sink 1", "The sink 1 is shut."),
+                ("open sink 1", "The sink 1 is open."),
+                ("go to desk 1", "On the desk 1 is nothing."),
+                ("go to shelf 2", "On the shelf 2 is a mug 1.", 0.5),
+                ("take mug 1 from shelf 2", "You take the mug 1."),
+                ("go to desk 1", "On the desk 1 is nothing."),
+                ("go to sink 1", "In the sink 1 is nothing."),
+                ("put mug 1 on sink 1", "You put the mug 1 on the sink 1.", 0.5),
+            )
+        ]
+    )
+    assert memory.advise("t").reference == ["go to sink 1", "open sink 1", *DIRECT[:3], DIRECT[-1]]
+
+
+@pytest.mark.parametrize(
+    ("walked", "way"),
+    [("hall attic hall cellar vault", "hall cellar vault"), ("north north east", "north north east")],
+)
+def test_the_way_to_a_place_that_the_start_does_not_show_loses_only_its_loops(memory, walked, way):
+    rooms = walked.split() if "hall" in walked else ["hall", "attic", "vault"]
+    moves = [step(f"go {to}", f"You are in the {room}.") for to, room in zip(walked.split(), rooms, strict=True)]
+    ending = [step("hum", ""), step("take gold", "Taken.", 0.5), step("spend gold", "Spent.", 0.5)]
+    memory.ingest([episode("t", moves + ending, True, observation="A door leads north to the hall.")])
+    assert memory.advise("t").reference == [*(f"go {place}" for place in way.split()), "take gold", "spend gold"]
+
+
 def test_a_shortcut_that_errors_is_given_up(memory):
     memory.ingest([WANDERING])
     memory.ingest([episode("t", [f"{DIRECT[0]}!"], False, truncated=True, observation=WANDERING["observation"])] * 3)

@@ -86,5 +86,5 @@ def _by_need(run: Trajectory) -> list[float]:
         route.append(Taken(step.action, step.tool or "", step.observation or "", gained))
     while route and not route[-1].gained:
         route.pop()
-    kept = {worked[place] for place in needed(route)}
+    kept = {worked[place] for place in needed(route, run.observation or "")}
     return [float(place in kept) for place in range(len(run.steps))]
