@@ -88,7 +88,9 @@ def time_mcp(log: Path, db: Path) -> Seconds:
                 break
 
     async def session() -> None:
-        server = StdioServerParameters(command=sys.executable, args=["-m", "gamerdb", "mcp", "--db", str(db)])
+        # Real logs hold conversations, which `query` reads only with their owner's leave.
+        serve = ["-m", "gamerdb", "mcp", "--show-values", "--db", str(db)]
+        server = StdioServerParameters(command=sys.executable, args=serve)
         async with Client(server) as client:
             for tool, arguments in calls():
                 began = time.perf_counter()
