@@ -83,7 +83,7 @@ class Browser:
     def press(self, *keys):
         for key in keys:
             self.press_key(key)
-        self.settle()
+            self.settle()  # Or the next key could come before a link's page is shown.
 
     def wait_for(self, function):
         deadline = time.monotonic() + _PATIENCE
