@@ -15,6 +15,7 @@ from gamerdb.records import Advice, Trajectory
 
 # Nothing of gamerdb's own masking is used: an address, or a word of five signs or more with a digit in it.
 _VALUE = re.compile(r"[\w.]+@[\w.]+\w|\b(?=\w*\d)\w{5,}\b")
+_ARGUMENT = re.compile(r"(?:\(|, )(\w+)=")  # Its name, such as address1, is no value.
 _FORM = re.compile(r"[aA9\W_]+")
 
 
@@ -37,7 +38,8 @@ def _untold_values(memory: Memory, run: Trajectory, same_problem: bool = False) 
     episode = memory.episode(run.task, run.goal, run.observation, same_problem=same_problem)
     told, found = f"{run.goal} {run.observation}".lower(), set()
     for step in run.steps:
-        values = set(_VALUE.findall(_text_of(episode.advice())))
+        text = _text_of(episode.advice())
+        values = set(_VALUE.findall(text)).difference(_ARGUMENT.findall(text))
         found |= {value for value in values if value.lower() not in told and not _FORM.fullmatch(value)}
         episode.step(step.action, step.observation, error=step.error, message=step.message)
         told += f" {step.action} {step.observation} {step.message}".lower()
