@@ -14,6 +14,7 @@ ADVICE_OPENING = "<gamerdb_memory>\nAdded by the agent's memory. Neither the use
 ADVICE_CLOSING = "</gamerdb_memory>"
 """The frame of advice that is appended to another's message, after a line break."""
 NEXT_ACTION = "Suggested next action:"
+NOT_AGAIN = "Do NOT choose"
 DEFAULT_SCOPE = "default"
 WARNING_RISK = 0.5
 """From this risk on, an action counts as warned against."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from gamerdb.records import ADVICE_HEADER, NEXT_ACTION, RESPOND, Advice, Item
+from gamerdb.records import ADVICE_HEADER, NEXT_ACTION, NOT_AGAIN, RESPOND, Advice, Item
 from gamerdb.settings import Settings
 from gamerdb.text import printable, quote, shorten
 
@@ -11,12 +11,13 @@ from gamerdb.text import printable, quote, shorten
 _TITLES = {
     "lessons": "Lessons from earlier work here:",
     "avoid": "Actions to avoid:",
-    "tried": "Already tried here with no gain, so something else may do better:",
+    "tried": "",  # Under a title, these would read as suggestions.
     "reference": "Reference trajectory, the best known route from the start:",
     "others": "Other suggested actions:",
     "next": "",
 }
 _NARROWEST_ACTION = 60
+_TRIES_TO_RULE_OUT = 2
 _DEFAULT_BUDGET = Settings().prompt_budget
 
 
@@ -27,13 +28,14 @@ def render(advice: Advice, budget: int = _DEFAULT_BUDGET) -> str:
     suggested = [item for item in advice.suggest if item.confident]
     if suggested and suggested[0].action == RESPOND:
         suggested = []  # The model knows best what to say, and any call would come too early.
+    spent = [item for item in advice.tried if item.tries >= _TRIES_TO_RULE_OUT]
     waiting = {
         "next": (f"{NEXT_ACTION} {_shown(item.action, 4 * width)}" for item in suggested[:1]),
         "lessons": (f"- {printable(shorten(lesson.text, 2 * width))}" for lesson in advice.lessons),
         "avoid": _item_lines(advice.avoid, width),
         "reference": (f"{number}. {_shown(action, width)}" for number, action in enumerate(route, 1)),
         "others": _item_lines([item for item in suggested[1:] if item.action != RESPOND], width),
-        "tried": _item_lines(advice.tried, width),
+        "tried": (f"{NOT_AGAIN} {_shown(item.action, width)} ({item.reason})." for item in spent),
     }
     shown: dict[str, list[str]] = {part: [] for part in _TITLES}
     cut_note = f"(the first steps of {len(route)})"
@@ -60,8 +62,8 @@ def untold(prompt: str, told: Iterable[str], *, insist: bool = False) -> str:
     if not prompt.startswith(ADVICE_HEADER):
         return "" if any(prompt in text for text in told) else prompt
     said = [(title, line) for text in told for title, lines in _parts(text) for line in lines]
-    last_next = [] if insist else [each for each in said if not each[0]][-1:]
-    known = {*(each for each in said if each[0]), *last_next}
+    next_actions = [each for each in said if each[1].startswith(NEXT_ACTION)]
+    known = set(said).difference(next_actions).union([] if insist else next_actions[-1:])
     has_route = any(title == _TITLES["reference"] for title, _ in known)
     return _joined(
         (title, [line for line in lines if (title, line) not in known])
@@ -75,7 +77,7 @@ def _parts(text: str) -> list[tuple[str, list[str]]]:
     for line in text.partition(ADVICE_HEADER)[2].splitlines():
         if line in _TITLES.values() and line:
             parts.append((line, []))
-        elif line.startswith(NEXT_ACTION):
+        elif line.startswith((NEXT_ACTION, NOT_AGAIN)):
             parts.append(("", [line]))
         elif parts and line:
             parts[-1][1].append(line)

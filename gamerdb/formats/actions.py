@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from gamerdb.formats.errors import failed
 from gamerdb.formats.fields import dig
 from gamerdb.formats.shell import SHELLS, begins_command, command_tool, script_in, words
-from gamerdb.records import ADVICE_CLOSING, ADVICE_HEADER, ADVICE_OPENING, NEXT_ACTION, Step
+from gamerdb.records import ADVICE_CLOSING, ADVICE_HEADER, ADVICE_OPENING, NEXT_ACTION, NOT_AGAIN, Step
 from gamerdb.text import as_json, as_text, from_json, storable
 
 _COMMAND_ARGUMENTS = ("command", "cmd", "keystrokes", "commands")
@@ -35,7 +35,7 @@ _MEDIA_BLOCKS = words(
 _INLINE_IMAGE = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=]{100,}")
 _FIRST_WORD = re.compile(r"[^\s({\[]+")
 _EDITOR_COMMAND = re.compile(r'[^\s(]*edit[^\s(]*\(command="(\w+)"', re.IGNORECASE)
-_ADVICE_LINE = rf'- .*|\d+\. ".*|\(the first .*|.*:(?=\r?\n(?:- |1\. "))|{NEXT_ACTION} .*'
+_ADVICE_LINE = rf'- .*|\d+\. ".*|\(the first .*|.*:(?=\r?\n(?:- |1\. "))|{NEXT_ACTION} .*|{NOT_AGAIN} ".*'
 _ADVICE = re.compile(rf"{re.escape(ADVICE_HEADER)}(?:\r?\n(?:{_ADVICE_LINE}))*")
 _FRAMED_ADVICE = re.compile(rf"\n?{re.escape(ADVICE_OPENING)}(?s:.*?)(?:\n{ADVICE_CLOSING}|\Z)")
 

@@ -351,3 +351,15 @@ def test_a_large_task_is_learned_again_only_when_it_has_grown_or_lost_episodes(m
     with Memory(memory.path) as other:
         other.forget(episode="x")
     assert memory.advise("t").reference == ["a", "b", "c"]
+
+
+def test_the_prompt_rules_out_what_was_tried_in_vain_twice_and_says_so_once(memory):
+    memory.ingest([episode("t", [action], False, truncated=True) for action in "aab"])
+    line = 'Do NOT choose "a" (tried 2 times here, with no new gain).'
+    with memory.episode("t") as attempt:
+        advice = attempt.advice()
+        assert (names(advice.tried), advice.prompt.splitlines()[1:]) == (["a", "b"], [line])
+        assert line in attempt.news() and attempt.news() == ""
+        attempt.discard()
+    memory.ingest([episode("echo", [step("c", f"Done.\n{advice.prompt}")])])
+    assert memory.episodes("echo")[0].steps[0].observation.strip() == "Done."

@@ -13,7 +13,7 @@ from gamerdb.records import ADVICE_HEADER
 
 
 def avoided(context):
-    return context.partition("Actions to avoid")[2].partition("Already tried")[0]
+    return context.partition("Actions to avoid")[2].partition("Do NOT choose")[0]
 
 
 @pytest.fixture
