@@ -18,5 +18,5 @@ def next_region(prompt: object) -> str | None:
     advice = "".join(ADVICE.findall(str(prompt)))
     if "Deployed." in history:
         return None
-    warned = "east" in advice.partition("Actions to avoid:")[2].partition("Already tried")[0]
+    warned = "east" in advice.partition("Actions to avoid:")[2].partition("Do NOT choose")[0]
     return "west" if warned or "Error:" in history else "east"

@@ -18,6 +18,7 @@ _TITLES = {
 }
 _NARROWEST_ACTION = 60
 _TRIES_TO_RULE_OUT = 2
+"""A model obeys the line, and one lost episode does not show that a step was needless."""
 _DEFAULT_BUDGET = Settings().prompt_budget
 
 
