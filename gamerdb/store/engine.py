@@ -26,7 +26,6 @@ _NEW = f"{WRITE}, BLOCK_SIZE 65536, STORAGE_VERSION 'v2.0.0'"
 _MOST_THREADS = 4
 _WRITES_PER_MERGE = 16
 _MEMORY_BEFORE_SPILLING = "1GB"
-_MOST_BYTES_SORTED = 200 << 20
 _INTERRUPTED = re.compile(r"\AQuery interrupted\Z|^(?:[\w ]+ Error: )?KeyboardInterrupt:", re.MULTILINE)
 
 Connection = duckdb.DuckDBPyConnection
@@ -92,14 +91,6 @@ def commit(connection: Connection, *, is_one_of_many: bool) -> None:
         connection.execute("SET max_vacuum_tasks = 0; COMMIT; CHECKPOINT file; RESET max_vacuum_tasks")
     else:
         connection.execute("COMMIT; CHECKPOINT file")
-
-
-def copy_in_task_order(connection: Connection, name: str, prefix: str) -> None:
-    """Run a script that copies the tables named by a prefix, and sorts them if memory allows."""
-    tables = {table: f"{prefix}{table}" for table in ("episodes", "steps")}
-    ((long_rows,),) = connection.execute(sql("long_rows"), tables).fetchall()
-    # Even a sort that spills holds 120,000 rows at once, however long they are.
-    connection.execute(sql(name) if long_rows <= _MOST_BYTES_SORTED else re.sub(r"ORDER BY [^;]+", "", sql(name)))
 
 
 def write_parquet(connection: Connection, columns: Mapping[str, object], path: str) -> None:

@@ -10,6 +10,7 @@ from gamerdb.store import chats, drafts, engine, reading
 from gamerdb.store.engine import GRAPH_SIDE_FILES, PURGE_DUE, WAL_SUFFIXES, WRITE, Connection
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.rows import Columns
+from gamerdb.store.sorting import copy_in_task_order
 
 _EPISODES_PER_LOOK = 512
 _LEAST_DISORDER = 1000
@@ -22,7 +23,8 @@ def draft(connection: Connection, folder: Path, without: reading.Places, *, purg
     # Takes in a log that another DuckDB program left, which must not outlive the file that it belongs to.
     connection.execute("CHECKPOINT file")
     with reading.choosing(connection, without), engine.drafting(connection, folder / "draft"):
-        engine.copy_in_task_order(connection, "copy_rest", "file.")
+        copy_in_task_order(connection, "kept", "draft")
+        connection.execute(engine.sql("copy_rest"))
         if purges:
             connection.execute("DELETE FROM draft.settings WHERE name = $1", [PURGE_DUE])
         for table in map(engine.identifier, engine.other_tables(connection, "file")):

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from gamerdb.redaction import Redactor
 from gamerdb.redaction.syntax import MARK
 from gamerdb.store import reading
-from gamerdb.store.engine import Connection, copy_in_task_order, literal, sql
+from gamerdb.store.engine import Connection, literal, sql
 from gamerdb.store.likeness import hidden_by
 from gamerdb.store.matching import Slot, settle
 from gamerdb.store.rows import Columns, Rows
+from gamerdb.store.sorting import copy_in_task_order
 from gamerdb.store.writing import apply, insert, share_beginnings
 
 _STEPS_PER_BATCH = 100_000
@@ -66,7 +67,7 @@ def add_staged(connection: Connection, redactor: Redactor) -> Added:
         added.updated += sum(map(_is_updated, slots))
         with reading.choosing(connection, dict.fromkeys(numbers, 0)):
             connection.execute("DELETE FROM fresh WHERE row IN (SELECT key FROM chosen)")
-    copy_in_task_order(connection, "add", "staged_")
+    copy_in_task_order(connection, "fresh", "file")
     fresh = connection.execute("SELECT key, first_mark > 0 AS marked FROM staged_episodes SEMI JOIN fresh USING (row)")
     columns = fresh.fetchnumpy()
     share_beginnings(connection, [*changed, *columns["key"][np.ma.filled(columns["marked"], False)].tolist()])

@@ -1,0 +1,1 @@
+SELECT * EXCLUDE (row, log, from_memory, written) FROM staged_episodes SEMI JOIN fresh USING (row)

@@ -1,0 +1,1 @@
+SELECT * FROM file.episodes WHERE key NOT IN (SELECT key FROM chosen)

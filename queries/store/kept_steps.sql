@@ -1,0 +1,1 @@
+SELECT * FROM file.steps WHERE episode IN (SELECT key FROM draft.episodes)
