@@ -7,8 +7,8 @@ CREATE NODE TABLE Task (
 // tool, in the task and in the scope. successes and failures count its steps in episodes that ended so.
 CREATE NODE TABLE Action (
     id INT64 PRIMARY KEY, scope STRING, task STRING, name STRING, tool STRING, q_pos DOUBLE, q_neg DOUBLE, risk DOUBLE,
-    tool_risk DOUBLE, scope_risk DOUBLE, tries INT64, errors INT64, falls INT64, harms INT64, successes INT64,
-    failures INT64, error_text STRING, remedy STRING
+    tool_risk DOUBLE, tries INT64, errors INT64, falls INT64, harms INT64, successes INT64, failures INT64,
+    error_text STRING, remedy STRING, scope_risk DOUBLE
 );
 // How often one action directly followed another.
 CREATE REL TABLE NEXT (FROM Action TO Action, count INT64);

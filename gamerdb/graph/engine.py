@@ -10,7 +10,7 @@ import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -31,6 +31,7 @@ Columns = Mapping[str, NDArray[Any]]
 _ENGINES = ("kuzu", "ladybug")
 _FILE_BYTES_PER_STEP = 64
 _SMALLEST_POOL = 128 << 20
+_ROOM_FOR_LOADING = 200 << 20
 _LARGEST_READING_POOL = 1 << 30
 _POOL_PER_STEP = 512
 _STEPS_PER_THREAD = 100_000
@@ -71,24 +72,31 @@ def file_options(path: Path) -> dict[str, int]:
     return options | {"max_db_size": 1 << max(size, _SMALLEST_POOL).bit_length()}
 
 
-def _options(steps: int, on_disk: bool = True) -> dict[str, int]:
+def _options(steps: int, on_disk: bool = True, size: int = 0) -> dict[str, int]:
     """The engine's default reserves terabytes. A large graph on disk need not fit in the pool."""
     pool = 1 << (max(_SMALLEST_POOL, steps * _POOL_PER_STEP) - 1).bit_length()
     return {
         "buffer_pool_size": min(pool, max(_LARGEST_READING_POOL, pool // 8)) if on_disk else pool,
-        "max_db_size": pool * 2,
+        "max_db_size": max(pool * 2, 1 << (size + _ROOM_FOR_LOADING).bit_length()),
         "max_num_threads": min(1 + steps // _STEPS_PER_THREAD, os.cpu_count() or 1),
     }
 
 
 class Graph:
-    """In memory where `path` is None. `steps` sizes a new graph; one that is opened read-only is sized by its file."""
+    """In memory where `path` is None. A new one is sized by its `steps` and its file's expected `size`."""
 
     def __init__(
-        self, path: Path | None, steps: int = 0, *, tables: Iterable[str] | None = None, read_only: bool = False
+        self,
+        path: Path | None,
+        steps: int = 0,
+        *,
+        size: int = 0,
+        tables: Iterable[str] | None = None,
+        read_only: bool = False,
     ) -> None:
-        options = file_options(path) if path and read_only else _options(steps, on_disk=bool(path))
-        self._database = engine().Database(path or ":memory:", read_only=read_only, **options)
+        options = file_options(path) if path and read_only else _options(steps, bool(path), size)
+        self._open = partial(engine().Database, path or ":memory:", read_only=read_only, **options)
+        self._database = self._open()
         self._connection = engine().Connection(self._database)
         self._prepared: dict[tuple[str, str], Any] = {}
         self._turn = threading.Lock()
@@ -115,9 +123,9 @@ class Graph:
             lists = {name: values.tolist() for name, values in columns.items()}
             self._connection.execute(f"UNWIND range(1, {rows}) AS n CREATE (:`{table}` {{{properties}}})", lists)
 
-    def arrays(self, name: str) -> list[NDArray[np.int64]]:
+    def arrays(self, name: str, **numbers: int) -> list[NDArray[np.int64]]:
         """The lists that a file of queries/ collects."""
-        result = self._connection.execute(resources.read(f"queries/{name}.cypher"))
+        result = self._connection.execute(resources.read(f"queries/{name}.cypher").format(**numbers))
         return [np.array(values or [], dtype=np.int64) for values in result.get_next()]
 
     def load(self, columns: Columns, name: str) -> None:
@@ -143,6 +151,12 @@ class Graph:
                 return _rows(connection.execute(text, dict(parameters)))
         except RuntimeError as error:
             raise QueryError(str(error)) from None
+
+    def reopen(self) -> None:
+        """Each load into a file takes 8 MB of address space, which the engine keeps until it is closed."""
+        self.close()
+        self._database = self._open()
+        self._connection = engine().Connection(self._database)
 
     def close(self) -> None:
         self._prepared.clear()

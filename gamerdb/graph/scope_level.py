@@ -1,12 +1,13 @@
 """The scope level's way to its values, which is the task level's: load, read the edges, sweep, write back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gamerdb.graph.engine import Graph
-from gamerdb.learning.history import History
+from gamerdb.learning.arrays import Ints, Texts
+from gamerdb.learning.history import Tasks
 from gamerdb.learning.scope.failures import Failure
 from gamerdb.learning.scope.knowledge import Knowledge, action_key, pattern_values
 from gamerdb.records import Note
@@ -20,6 +21,15 @@ class Scope(NamedTuple):
     knowledge: Knowledge
     notes: Sequence[Note]
     """Those that stand."""
+
+
+class NamedActions(NamedTuple):
+    """Those of some tasks, ordered by task. In the graph they are numbered from `first`."""
+
+    tasks: Tasks
+    task: Ints
+    name: Texts
+    first: int
 
 
 def learn(graph: Graph, scopes: Sequence[Scope]) -> None:
@@ -55,7 +65,7 @@ def learn(graph: Graph, scopes: Sequence[Scope]) -> None:
     )
 
 
-def add_links(graph: Graph, scopes: Sequence[Scope], history: History) -> None:
+def add_links(graph: Graph, scopes: Sequence[Scope], actions: Sequence[NamedActions]) -> None:
     """Fill the tables by which users go from an action to its pattern, its failures and their fixes."""
     patterns = _firsts(len(scope.knowledge.patterns) for scope in scopes)
     failures = _firsts(len(_failures(scope)) for scope in scopes)
@@ -70,18 +80,19 @@ def add_links(graph: Graph, scopes: Sequence[Scope], history: History) -> None:
         "FIXED_BY",
         [(f + each.failure, p + each.pattern, each.times) for known, p, f in placed for each in known.fixed_by],
     )
+    _copy(graph, "IS", [pair for part in actions for pair in _instances(scopes, patterns, part)])
 
-    tasks = {name: number for number, name in enumerate(zip(history.tasks.scope, history.tasks.name, strict=True))}
-    actions: dict[int, dict[str, int]] = {}
-    instances = []
+
+def _instances(scopes: Sequence[Scope], patterns: Sequence[int], actions: NamedActions) -> Iterator[tuple[int, int]]:
+    tasks = {name: number for number, name in enumerate(zip(actions.tasks.scope, actions.tasks.name, strict=True))}
+    numbers: dict[int, dict[str, int]] = {}
     for scope, first in zip(scopes, patterns, strict=True):
         for name, action, pattern in scope.knowledge.instances:
-            if (task := tasks.get((scope.name, name), -1)) not in actions:
-                own = range(*history.actions.task.searchsorted((task, task + 1)))
-                actions[task] = {action_key(history.actions.name[number]): number for number in own}
-            if action in actions[task]:
-                instances.append((actions[task][action], first + pattern))
-    _copy(graph, "IS", instances)
+            if (task := tasks.get((scope.name, name), -1)) not in numbers:
+                own = range(*actions.task.searchsorted((task, task + 1)))
+                numbers[task] = {action_key(actions.name[number]): actions.first + number for number in own}
+            if action in numbers[task]:
+                yield numbers[task][action], first + pattern
 
 
 def _write_values(graph: Graph, scopes: Sequence[Knowledge]) -> None:

@@ -25,7 +25,7 @@ class TaskGraph:
         """`rankings` are the named queries that will be asked."""
         self._situation = model.choices.situation
         self._graph = Graph(None, len(model.history.steps.action), tables=task_level.ADVICE_TABLES)
-        self.values = task_level.learn(self._graph, model, for_advice=True)
+        self.values = task_level.learn(self._graph, model)
         self._answers: dict[str, dict[int, list[Ranked]]] = {name: defaultdict(list) for name in rankings}
         self._knows_all = len(self._situation) <= _MOST_CHOICES_AT_ONCE
         if self._knows_all:

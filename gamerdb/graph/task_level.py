@@ -1,10 +1,12 @@
 """The one way to the task level's values: load the graph, read its edges, sweep, and write the values back."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gamerdb.graph.engine import Columns, Graph
 from gamerdb.learning import risk
-from gamerdb.learning.arrays import Floats, Ints, highest, total
+from gamerdb.learning.arrays import Floats, highest, total
 from gamerdb.learning.history import FAILURE, SUCCESS, History
 from gamerdb.learning.model import Model, Moves, Values
 from gamerdb.learning.paper import Paper
@@ -12,25 +14,49 @@ from gamerdb.learning.paper import Paper
 ADVICE_TABLES = ("Action", "Situation", "LEADS_TO", "TOOK")
 
 
-def learn(graph: Graph, model: Model, *, for_advice: bool = False) -> Values:
-    """Fill the `ADVICE_TABLES`. Advice ranks the edges TOOK, and needs only the names of their actions."""
-    _load_situations(graph, model)
-    number, source, target = graph.arrays("build/edges")
+class Numbers(NamedTuple):
+    """The first free number of each kind in a graph."""
+
+    task: int = 0
+    action: int = 0
+    situation: int = 0
+    move: int = 0
+    choice: int = 0
+
+    def after(self, model: Model) -> "Numbers":
+        history, choices = model.history, model.choices
+        added = history.tasks.name, history.actions.name, choices.keys, choices.step_of_move, choices.action
+        return Numbers._make(first + len(each) for first, each in zip(self, added, strict=True))
+
+
+class Part(NamedTuple):
+    """What some tasks need to know of the others in the graph of a whole memory."""
+
+    first: Numbers
+    scope_risk: Floats
+    """Of each action."""
+
+
+def learn(graph: Graph, model: Model, part: Part | None = None) -> Values:
+    """Fill the `ADVICE_TABLES`. Without `part` it is for advice, which needs only the names of the actions."""
+    first, names = part.first if part else Numbers(), model.history.actions.name
+    _load_situations(graph, model, first)
+    number, source, target = graph.arrays("build/edges", first=first.situation)
     order = number.argsort()
-    values = model.learn(Moves(source[order], target[order]))
-    if for_advice:
-        names = model.history.actions.name
-        graph.add_nodes("Action", {"id": np.arange(len(names)), "name": names})
+    values = model.learn(Moves(source[order] - first.situation, target[order] - first.situation))
+    ids = {"id": first.action + np.arange(len(names))}
+    if part:
+        graph.copy("Action", {**ids, **action_columns(model.history, values), "scope_risk": part.scope_risk})
     else:
-        graph.copy("Action", action_columns(model.history, values))
-    graph.copy("TOOK", _took(model, values))
+        graph.add_nodes("Action", {**ids, "name": names})
+    graph.copy("TOOK", _took(model, values, first))
     return values
 
 
-def add_landmarks(graph: Graph, history: History, values: Values) -> None:
+def add_landmarks(graph: Graph, history: History, values: Values, first: Numbers) -> None:
     """Fill the tables by which users find their way."""
     tasks, steps, outcome = history.tasks, history.steps, history.episodes.outcome
-    numbers = np.arange(len(tasks.name))
+    numbers = first.task + np.arange(len(tasks.name))
     columns = {
         "id": numbers,
         "scope": tasks.scope,
@@ -44,15 +70,18 @@ def add_landmarks(graph: Graph, history: History, values: Values) -> None:
     unnamed = np.full(len(numbers), "", dtype=object)
     graph.copy("Start", {"id": numbers, "scope": tasks.scope, "task": tasks.name, "name": unnamed})
     openings, counts = np.unique(steps.action[steps.is_first], return_counts=True)
-    graph.copy("FIRST", {"source": history.actions.task[openings], "target": openings, "count": counts})
-    pairs, counts = np.unique(steps.action[~steps.is_last] << 32 | steps.action[~steps.is_first], return_counts=True)
+    ends = {"source": numbers[history.actions.task[openings]], "target": first.action + openings}
+    graph.copy("FIRST", ends | {"count": counts})
+    action = first.action + steps.action
+    pairs, counts = np.unique(action[~steps.is_last] << 32 | action[~steps.is_first], return_counts=True)
     graph.copy("NEXT", {"source": pairs >> 32, "target": pairs & 0xFFFFFFFF, "count": counts})
-    for table, situations in (("Start", values.start), ("Action", values.after_action)):
+    for table, own, situations in (("Start", first.task, values.start), ("Action", first.action, values.after_action)):
         known = np.flatnonzero(situations >= 0)
-        graph.copy("REACHES", {"source": known, "target": situations[known]}, ends=(table, "Situation"))
+        ends = {"source": own + known, "target": first.situation + situations[known]}
+        graph.copy("REACHES", ends, ends=(table, "Situation"))
 
 
-def _load_situations(graph: Graph, model: Model) -> None:
+def _load_situations(graph: Graph, model: Model, first: Numbers) -> None:
     choices = model.choices
     size = len(choices.keys)
     score, is_start = np.zeros(size), np.zeros(size, dtype=np.bool_)
@@ -60,7 +89,7 @@ def _load_situations(graph: Graph, model: Model) -> None:
     is_start[choices.situation[choices.of_step[:, model.is_first]]] = True
     by_paper = np.full(size, isinstance(model, Paper))
     situations = {
-        "id": np.arange(size),
+        "id": first.situation + np.arange(size),
         "by_paper": by_paper,
         "level": choices.level,
         "score": score,
@@ -69,20 +98,21 @@ def _load_situations(graph: Graph, model: Model) -> None:
     graph.add_nodes("Situation", situations)
     step = choices.step_of_move
     choice = choices.of_step[0, step]
-    ends = {"source": choices.situation[choice], "target": choices.target[0, step]}
-    graph.copy("LEADS_TO", ends | {"id": np.arange(len(step)), "action": choices.action[choice]})
+    moves = {
+        "source": first.situation + choices.situation[choice],
+        "target": first.situation + choices.target[0, step],
+        "id": first.move + np.arange(len(step)),
+        "action": first.action + choices.action[choice],
+    }
+    graph.copy("LEADS_TO", moves)
 
 
 def action_columns(history: History, values: Values) -> Columns:
     actions, tries = history.actions, history.count()
     outcome = history.episodes.outcome[history.steps.episode]
     harms = history.count(risk.harmful(history))
-
-    def pooled_risk(group: Ints) -> Floats:
-        return risk.risk(total(group, harms, 0), total(group, tries, 0))[group]
-
+    tool = actions.tool_number
     return {
-        "id": np.arange(len(actions.name)),
         "scope": history.tasks.scope[actions.task],
         "task": history.tasks.name[actions.task],
         "name": actions.name,
@@ -90,8 +120,7 @@ def action_columns(history: History, values: Values) -> Columns:
         "q_pos": _rounded(values.action_q_pos),
         "q_neg": _rounded(values.action_q_neg),
         "risk": _rounded(values.action_risk),
-        "tool_risk": pooled_risk(actions.tool_number),
-        "scope_risk": pooled_risk(actions.scope_tool),
+        "tool_risk": risk.risk(total(tool, harms, 0), total(tool, tries, 0))[tool],
         "tries": tries,
         "errors": history.count(history.steps.error),
         "falls": history.count(history.fell),
@@ -103,13 +132,13 @@ def action_columns(history: History, values: Values) -> Columns:
     }
 
 
-def _took(model: Model, values: Values) -> Columns:
+def _took(model: Model, values: Values, first: Numbers) -> Columns:
     choices, took = model.choices, values.took
     q_pos = _rounded(took.q_pos)
     return {
-        "source": choices.situation,
-        "target": choices.action,
-        "id": np.arange(len(choices.action)),
+        "source": first.situation + choices.situation,
+        "target": first.action + choices.action,
+        "id": first.choice + np.arange(len(choices.action)),
         "q_pos": q_pos,
         "q_neg": _rounded(took.q_neg),
         "q_best": highest(choices.situation, q_pos, len(choices.keys), -np.inf)[choices.situation],
@@ -117,7 +146,7 @@ def _took(model: Model, values: Values) -> Columns:
         "errors": took.errors,
         "successes": took.successes,
         "fruitless": took.fruitless,
-        "next": took.next,
+        "next": first.situation + took.next,
     }
 
 

@@ -1,28 +1,29 @@
 """The graph of the whole memory, kept beside the file for later processes."""
 
 import os
-import pickle
 import shutil
+import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xxhash
 
 from gamerdb.errors import QueryError, StoreError
-from gamerdb.graph import scope_level, task_level
+from gamerdb.graph import scope_level
 from gamerdb.graph.engine import Graph, StaleGraphError, engine_name
 from gamerdb.graph.knowing import Known, know, known_of
+from gamerdb.graph.parts import Parts
 from gamerdb.graph.stamps import code_stamp
-from gamerdb.learning.history import History, history_from
+from gamerdb.learning.history import History
+from gamerdb.learning.model import Model
 from gamerdb.learning.paper import Paper
 from gamerdb.learning.situated import Situated
 from gamerdb.learning.situations import Level
 from gamerdb.settings import Settings
-from gamerdb.store import drafts, experience, reading
+from gamerdb.store import drafts, reading
 from gamerdb.store.engine import GRAPH_SIDE_FILES, Connection, sql, translated_errors
 from gamerdb.store.file import MemoryFile
 from gamerdb.store.notes import read_notes
@@ -38,6 +39,8 @@ STEPS_LEARNED_ALONE = 50_000
 _ATTEMPTS = 10
 _SMALLEST_FILE = 16 << 20
 _BYTES_PER_STEP = 200
+
+_Jobs = Mapping[str, "Future[Known | None]"]
 
 
 class WholeGraph:
@@ -110,17 +113,14 @@ class WholeGraph:
         with ExitStack() as stack, closing(Pool()) as pool:
             # The workspace comes before the data, so that `forget` finds every build that could hold what it removes.
             folder = stack.enter_context(drafts.workspace(self._file.path, "graph"))
-            jobs = self._start_scopes(pool)
-            stamp, settings, history = self._read_all(folder)
-            _require_room(folder, history)
             try:
-                with closing(Graph(folder / "graph", len(history.steps.action))) as graph:
-                    self._fill(graph, history, settings, jobs)
-                    graph.run("CREATE NODE TABLE Stamp (value STRING PRIMARY KEY)")
-                    graph.run(f"CREATE (:Stamp {{value: '{stamp}'}}); CHECKPOINT")
-            except RuntimeError as error:
-                if not drafts.is_removed(folder):
+                stamp = self._draft(folder, self._start_scopes(pool))
+            except (RuntimeError, OSError, StoreError) as error:
+                if drafts.is_removed(folder):
+                    return ""
+                if isinstance(error, RuntimeError):
                     raise StoreError(f"Cannot build {self._path}: {error}") from error
+                raise
             if folder.parent != self._file.path.parent:
                 self.close()
                 self._path, self._borrowed_folder = folder / "graph", stack.pop_all()
@@ -131,35 +131,37 @@ class WholeGraph:
                     self._install(folder, stamp)
             return stamp
 
-    def _start_scopes(self, pool: "Pool") -> dict[str, "Future[Known | None]"]:
+    def _start_scopes(self, pool: "Pool") -> _Jobs:
         with self._file.reading() as connection:
             scopes = reading.rows(connection, sql("scopes"), {"scope": None})
         is_shared = sum(row["steps"] for row in scopes) >= STEPS_LEARNED_ALONE and pool.size > 1
         return {row["scope"]: pool.submit(known_of, self._file.path, row["scope"]) for row in scopes if is_shared}
 
-    def _fill(
-        self, graph: Graph, history: History, settings: Settings, jobs: Mapping[str, "Future[Known | None]"]
-    ) -> None:
-        levels = [Level.EXACT, Level.UNSEEN]
-        model = Paper(history, settings) if self._method == "paper" else Situated(history, settings, levels)
-        task_level.add_landmarks(graph, history, task_level.learn(graph, model))
-        del model
+    def _draft(self, folder: Path, jobs: _Jobs) -> str:
+        with tempfile.TemporaryFile(dir=folder) as shelf:
+            with self._file.snapshot(folder) as connection:
+                stamp, settings = self._read_stamp(connection)
+                parts = Parts(connection, shelf)
+            size = _SMALLEST_FILE + _BYTES_PER_STEP * parts.steps + 2 * parts.characters
+            _require_room(folder, size)
+            with closing(Graph(folder / "graph", parts.steps, size=size)) as graph:
+                self._fill(graph, parts, settings, jobs)
+                graph.run("CREATE NODE TABLE Stamp (value STRING PRIMARY KEY)")
+                graph.run(f"CREATE (:Stamp {{value: '{stamp}'}}); CHECKPOINT")
+        return stamp
+
+    def _fill(self, graph: Graph, parts: Parts, settings: Settings, jobs: _Jobs) -> None:
+        def model_of(history: History) -> Model:
+            levels = [Level.EXACT, Level.UNSEEN]
+            return Paper(history, settings) if self._method == "paper" else Situated(history, settings, levels)
+
+        actions = list(parts.learn(graph, model_of))
         with self._file.reading() as connection:
             noted = [note.scope for note in read_notes(connection)]
-        names = sorted({*history.tasks.scope.tolist(), *noted})
+        names = sorted(set(noted).union(*(part.tasks.scope for part in actions)))
         scopes = [know(self._file, name, jobs[name].result() if name in jobs else None)[1] for name in names]
         scope_level.learn(graph, scopes)
-        scope_level.add_links(graph, scopes, history)
-
-    def _read_all(self, folder: Path) -> tuple[str, Settings, History]:
-        """On a handle of its own, because DuckDB gives back the memory of a large sort only when it is closed."""
-        with closing(MemoryFile(self._file.path, self._file.timeout, folder)) as own, own.reading() as connection:
-            stamp, settings = self._read_stamp(connection)
-            columns = experience.columns(connection)
-        # The few strings that are kept would pin the pages of all the others, unless all are freed and made anew.
-        packed = pickle.dumps(history_from(*columns), pickle.HIGHEST_PROTOCOL)
-        del connection, columns
-        return stamp, settings, pickle.loads(packed)
+        scope_level.add_links(graph, scopes, actions)
 
     def _install(self, folder: Path, stamp: str) -> None:
         self._path = Path(f"{self._file.path}.graph")
@@ -171,10 +173,8 @@ class WholeGraph:
         drafts.install(folder / "seal", Path(f"{self._path}.seal"))
 
 
-def _require_room(folder: Path, history: History) -> None:
-    """Kùzu aborts the process when it meets a full disk, so this errs on the high side."""
-    texts = history.actions.name, history.actions.error_text, history.tasks.name[history.actions.task]
-    needed = _SMALLEST_FILE + _BYTES_PER_STEP * len(history.steps.action) + 2 * sum(map(len, chain(*texts)))
+def _require_room(folder: Path, needed: int) -> None:
+    """Kùzu aborts the process when it meets a full disk, so `needed` errs on the high side."""
     if shutil.disk_usage(folder.parent).free < needed:
         raise StoreError(f"No space is left in {folder.parent} for the graph, which may need {needed >> 20:,} MB.")
 

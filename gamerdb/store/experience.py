@@ -10,10 +10,12 @@ from gamerdb.errors import StoreError
 from gamerdb.records import Step, Trajectory
 from gamerdb.store import reading, resources
 from gamerdb.store.engine import Connection
+from gamerdb.store.ranges import TaskRange
 
 Columns = dict[str, Any]
 
 _LONGEST_EPISODE = 500
+_ALL = TaskRange()
 
 
 class Stamp(NamedTuple):
@@ -44,11 +46,16 @@ class Window(NamedTuple):
 
 
 def columns(
-    connection: Connection, scope: str | None = None, task: str | list[str] | None = None, without: int | None = None
+    connection: Connection,
+    scope: str | None = None,
+    task: str | list[str] | None = None,
+    without: int | None = None,
+    within: TaskRange = _ALL,
 ) -> tuple[Columns, Columns]:
-    """The episodes of one task, of several or of all, and their steps. `without` is the key of one to leave out."""
+    """The episodes of one task, of several or of a range, and their steps. `without` is the key of one to leave out."""
     one, several = (None, task) if isinstance(task, list) else (task, None)
-    parameters = {"scope": scope, "task": one, "tasks": several, "without": without}
+    parameters: dict[str, object] = {"scope": scope, "task": one, "tasks": several, "without": without}
+    parameters |= {"first": within.first, "last": within.last}
     episodes = connection.execute(_sql("episodes"), parameters).fetchnumpy()
     steps = connection.execute(_sql("steps"), parameters).fetchnumpy()
     if np.sum(episodes["steps"]) != len(steps["step"]):

@@ -9,8 +9,8 @@ from gamerdb.errors import StoreError
 from gamerdb.store import chats, drafts, engine, reading
 from gamerdb.store.engine import GRAPH_SIDE_FILES, PURGE_DUE, WAL_SUFFIXES, WRITE, Connection
 from gamerdb.store.file import MemoryFile
+from gamerdb.store.ranges import copy_in_task_order
 from gamerdb.store.rows import Columns
-from gamerdb.store.sorting import copy_in_task_order
 
 _EPISODES_PER_LOOK = 512
 _LEAST_DISORDER = 1000

@@ -12,8 +12,8 @@ from gamerdb.store import reading
 from gamerdb.store.engine import Connection, literal, sql
 from gamerdb.store.likeness import hidden_by
 from gamerdb.store.matching import Slot, settle
+from gamerdb.store.ranges import copy_in_task_order
 from gamerdb.store.rows import Columns, Rows
-from gamerdb.store.sorting import copy_in_task_order
 from gamerdb.store.writing import apply, insert, share_beginnings
 
 _STEPS_PER_BATCH = 100_000

@@ -1,4 +1,4 @@
--- The episodes of one task, of several or of all, but for the one whose key is $without.
+-- The episodes of one task, of several or of a range, but for the one whose key is $without.
 SELECT scope, task, key, steps, truncated, inherited > 0 AS is_fork, coalesce(goal, '') AS goal,
     CASE success WHEN true THEN 1 WHEN false THEN -1 ELSE 0 END::TINYINT AS outcome,
     coalesce(score, success::DOUBLE, 0) AS score,
@@ -7,5 +7,5 @@ SELECT scope, task, key, steps, truncated, inherited > 0 AS is_fork, coalesce(go
 FROM file.episodes
 WHERE ($task IS NULL OR (task_key = md5_number_lower($task::VARCHAR) AND task = $task AND scope = $scope))
     AND ($tasks::VARCHAR[] IS NULL OR (scope = $scope AND list_contains($tasks::VARCHAR[], task)))
-    AND key IS DISTINCT FROM $without
+    AND task_key BETWEEN $first::UBIGINT AND $last::UBIGINT AND key IS DISTINCT FROM $without
 ORDER BY scope, task, ran_at, key

@@ -6,4 +6,4 @@ SELECT episode, step, action, tool, reward, error,
 FROM file.steps
 WHERE ($task IS NULL OR (task_key = md5_number_lower($task::VARCHAR) AND task = $task AND scope = $scope))
     AND ($tasks::VARCHAR[] IS NULL OR (scope = $scope AND list_contains($tasks::VARCHAR[], task)))
-    AND episode IS DISTINCT FROM $without
+    AND task_key BETWEEN $first::UBIGINT AND $last::UBIGINT AND episode IS DISTINCT FROM $without

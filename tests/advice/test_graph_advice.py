@@ -92,8 +92,8 @@ def test_changing_a_value_in_the_graph_changes_the_advice(db, method, monkeypatc
 
 @METHODS
 def test_the_sweep_reads_its_edges_from_the_graph(db, method, monkeypatch):
-    def rewired(graph, model, load=task_level._load_situations):
-        load(graph, model)
+    def rewired(graph, model, first, load=task_level._load_situations):
+        load(graph, model, first)
         graph.run(
             "MATCH (s)-[e:LEADS_TO]->(t) WHERE e.action = 1 "
             "WITH s, e, e.id AS id DELETE e CREATE (s)-[:LEADS_TO {id: id, action: 1}]->(s)"

@@ -8,7 +8,7 @@ from support import WORKED_EXAMPLE, episode
 from trust.harness import COUNT_ACTIONS
 
 from gamerdb import Memory
-from gamerdb.graph import whole
+from gamerdb.graph import parts, whole
 from gamerdb.graph.engine import engine, file_options
 
 VALUES = "MATCH (a:Action) RETURN a.name, a.q_pos, a.q_neg ORDER BY a.name"
@@ -26,6 +26,41 @@ def memory(db, builds):
     with Memory(db) as opened:
         opened.ingest(WORKED_EXAMPLE)
         yield opened
+
+
+@pytest.mark.parametrize("method", ["situated", "paper"])
+def test_a_graph_that_is_built_in_parts_is_the_same(tmp_path, monkeypatch, method):
+    chance = random.Random(0)
+    runs = [
+        episode(task, chance.choices(["a", "b x", "b y!", "c!", "d"], k=length), length > 2, scope=scope)
+        for task in "tuvw"
+        for scope in ("one", "other")
+        for length in range(5)
+    ] + [episode("no steps", "")]
+    took = "t.q_pos, t.q_neg, t.q_best, t.tries"
+    queries = [
+        "MATCH (t:Task), (s:Start {id: t.id}) RETURN t.scope, t.name, t.episodes, s.task",
+        "MATCH (a:Action) RETURN a.scope, a.task, a.name, a.q_pos, a.q_neg, a.risk, a.tool_risk, a.scope_risk",
+        "MATCH (a)-[e:FIRST|NEXT]->(b:Action) RETURN a.scope, a.task, a.name, e.count, b.task, b.name",
+        f"MATCH (a)-[:REACHES]->(s)-[t:TOOK]->(b) RETURN a.scope, a.task, a.name, s.score, {took}, b.task, b.name",
+        "MATCH ()-[t:TOOK]->(a), (n:Situation {id: t.next})-[:TOOK]->(b) RETURN a.task, a.name, b.task, b.name",
+        "MATCH (s)-[e:LEADS_TO]->(t), (a:Action {id: e.action}) RETURN a.task, a.name, s.score, t.score",
+        "MATCH (a:Action)-[:IS]->(p:Pattern) RETURN a.scope, a.task, a.name, p.scope, p.name",
+        "MATCH ()-[t:TOOK]->() RETURN count(DISTINCT t.id)",
+    ]
+
+    def answers(name):
+        with Memory(tmp_path / name, method) as memory:
+            memory.ingest(runs)
+            return [sorted(tuple(row.values()) for row in memory.cypher(query)) for query in queries]
+
+    at_once = answers("at-once.gamerdb")
+    read, history_from = [], parts.history_from
+    monkeypatch.setattr(parts, "history_from", lambda *columns: read.append(1) or history_from(*columns))
+    monkeypatch.setattr(parts, "_MOST_BYTES", 1)
+    for found, expected in zip(answers("parts.gamerdb"), at_once, strict=True):
+        assert found == [pytest.approx(row, abs=1e-3) for row in expected] != []
+    assert len(read) == 4
 
 
 def test_the_graph_is_kept_until_the_data_the_settings_or_the_code_change(memory, builds, monkeypatch):

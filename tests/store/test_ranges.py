@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from gamerdb import Memory, Step, Trajectory
-from gamerdb.store import sorting
+from gamerdb.store import ranges
 
 
 def runs():
@@ -28,7 +28,7 @@ def assert_sorted(path):
 
 @pytest.mark.parametrize("most_bytes", [1, 1000, 5000, 1 << 30])
 def test_ingest_and_forget_keep_each_row_once_and_in_order(db, monkeypatch, most_bytes):
-    monkeypatch.setattr(sorting, "_MOST_BYTES_SORTED", most_bytes)
+    monkeypatch.setattr(ranges, "_MOST_BYTES_SORTED", most_bytes)
     with Memory(db) as memory:
         assert memory.ingest(runs()).added == 60
         assert (held(memory.episodes()), memory.check()) == (held(runs()), [])
@@ -39,9 +39,8 @@ def test_ingest_and_forget_keep_each_row_once_and_in_order(db, monkeypatch, most
         assert_sorted(db)
 
 
-def test_no_sort_is_larger_than_the_limit(monkeypatch):
-    monkeypatch.setattr(sorting, "_MOST_BYTES_SORTED", 2500)
-    rows = "SELECT n AS task_key, repeat('x', if(n = 3, 9000, 1000)) AS observation FROM range(7) AS t (n)"
+def test_ranges_cover_every_key_and_keep_to_the_limit():
+    rows = "SELECT 10 * n AS task_key, repeat('x', if(n = 3, 9000, 1000)) AS observation FROM range(7) AS t (n)"
     with duckdb.connect() as connection:
-        found = list(sorting._ranges(connection, rows))
-    assert found == [(0, 1, True), (2, 2, True), (3, 3, False), (4, 5, True), (6, 6, True)]
+        found = ranges.task_ranges(connection, rows, most_bytes=2500, row_bytes=80)
+    assert found == [(0, 19, True), (20, 29, True), (30, 39, False), (40, 59, True), (60, 2**64 - 1, True)]
