@@ -56,7 +56,7 @@ class Parts:
 
     def _shelve(self, history: History) -> None:
         actions, tools = history.actions, _tools_of(history)
-        for sums, counts in ((self._harms, history.count(risk.harmful(history))), (self._tries, history.count())):
+        for sums, counts in ((self._harms, risk.action_harms(history)), (self._tries, history.count())):
             sums.update(dict(zip(tools, total(actions.scope_tool, counts, 0).tolist(), strict=True)))
         self.steps += len(history.steps.action)
         self.characters += sum(map(len, chain(actions.name, actions.error_text, history.tasks.name[actions.task])))

@@ -110,7 +110,7 @@ def _load_situations(graph: Graph, model: Model, first: Numbers) -> None:
 def action_columns(history: History, values: Values) -> Columns:
     actions, tries = history.actions, history.count()
     outcome = history.episodes.outcome[history.steps.episode]
-    harms = history.count(risk.harmful(history))
+    harms = risk.action_harms(history)
     tool = actions.tool_number
     return {
         "scope": history.tasks.scope[actions.task],

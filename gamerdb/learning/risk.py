@@ -25,12 +25,12 @@ def by_tool(action: str, errors: float, tries: float, prior: float, strength: fl
     return shrunk(errors * (1 if parse_call(action) else tuning.COMMAND_ERRORS), tries, prior, strength)
 
 
-def harmful(history: History) -> Flags:
-    return history.steps.error | history.fell | blamed(history)
+def action_harms(history: History) -> Ints:
+    return history.count(history.steps.error | history.fell | blamed(history))
 
 
 def action_risks(history: History) -> Floats:
-    return risk(history.count(harmful(history)), history.count())
+    return risk(action_harms(history), history.count())
 
 
 def blamed(history: History) -> Flags:
