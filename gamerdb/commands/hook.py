@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from pathlib import Path
@@ -37,6 +38,7 @@ def command(settings: bool, guard: bool, db: Path, scope: str | None, method: st
     elif sys.stdin.isatty():
         raise click.ClickException("Claude Code runs this command. `gamerdb hook --settings` prints how to set it up.")
     else:
+        gc.set_threshold(100_000)  # By default, looking for cycles takes a twelfth of an event's time.
         with failsafe("handle the event"):
             event = from_json(sys.stdin.buffer.read().decode(errors="replace"))
             if answer := claude_code.answer(event, Link(db, method, scope), guard=guard):
