@@ -109,7 +109,7 @@ def test_a_call_that_is_declined_live_is_no_step_and_splits_no_episode(db, monke
 
 
 def test_the_agents_sdk(db, traced):
-    from agents import OpenAIChatCompletionsModel
+    agents = pytest.importorskip("agents")
     from integrations.test_agents import Agent, MemoryHooks, Runner, deploy, set_tracing_disabled, using
     from integrations.test_openai import Server, openai
 
@@ -120,7 +120,7 @@ def test_the_agents_sdk(db, traced):
 
     remember_a_success(db)
     trace = traced("openai_agents", "OpenAIAgentsInstrumentor", exclusive_processor=True)
-    model = OpenAIChatCompletionsModel("scripted", Script().client(openai.AsyncOpenAI))
+    model = agents.OpenAIChatCompletionsModel("scripted", Script().client(openai.AsyncOpenAI))
     set_tracing_disabled(False)
     try:
         asyncio.run(Runner.run(Agent("deployer", model=model, tools=[deploy]), GOAL, **using(MemoryHooks(db))))
